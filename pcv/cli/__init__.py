@@ -1,0 +1,1 @@
+"""The commands: thin fronts on the API."""

@@ -1,0 +1,1 @@
+"""Runs tasks on threads or MPI ranks, without knowing what they compute."""

@@ -1,0 +1,1 @@
+"""Support vector machines: kernels, engines, many classes and model files."""

@@ -1,0 +1,1 @@
+"""The fast engine: a solver made for walking up C."""
