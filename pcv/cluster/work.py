@@ -1,6 +1,6 @@
 """The contract between those who have work and those who run it."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
@@ -82,6 +82,12 @@ class Executor(Protocol):
 
         Both are module-level functions. It is how code is compiled once rather than by every rank.
         """
+
+    def preload(self, modules: Iterable[str]) -> None:
+        """Has the other ranks import these modules, and returns at once: they can while the master reads the data."""
+
+    def on_every_rank(self, function: Callable[[Context], Any]) -> list[Finished]:
+        """Calls a module-level function once on each rank, after any `prepare`, and waits for all. In rank order."""
 
     def run(self, tasks: Sequence[Task], resumed: Callable[[int], Any] = ...) -> Iterator[Finished | Saved]:
         """Runs one round, and yields what happens as it happens.

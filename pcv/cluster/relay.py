@@ -1,0 +1,42 @@
+"""The life of every rank but 0: it carries messages between the master and its own workers."""
+
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from typing import Any
+
+from pcv.cluster import messages as m
+from pcv.cluster.link import Link
+from pcv.cluster.signals import Stop
+from pcv.cluster.worker import Crew
+from pcv.errors import PcvError
+
+LEAST_PAUSE_SECONDS = 0.0002
+BUSY_PAUSE_SECONDS = 0.02  # while every worker computes, only a halt can be urgent
+
+
+def serve(link: Link, stop: Stop) -> m.Parcel:
+    """Runs tasks until the lead ends, and returns its outcome."""
+    outbox: SimpleQueue[Any] = SimpleQueue()
+    crew = Crew(outbox.put, remote=True)
+    stop_reported = False
+    with link.aborting_on_error():
+        while True:
+            match link.receive():
+                case (0, m.End(outcome)):
+                    link.send(0, m.Bye())
+                    break
+                case (0, m.Lost()):
+                    outcome = m.pack((None, PcvError("rank 0 died; the same command resumes")))
+                    break
+                case (0, message):
+                    crew.handle(message)
+                    continue
+            if stop.reason and not stop_reported:
+                link.send(0, m.Signalled(stop.reason))
+                stop_reported = True
+            crew.give_back_overdue()
+            pause = link.pause(LEAST_PAUSE_SECONDS) if crew.waiting or link.sending else BUSY_PAUSE_SECONDS
+            with suppress(Empty):
+                link.send(0, outbox.get(timeout=pause))
+    crew.close()
+    return outcome

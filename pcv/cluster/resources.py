@@ -1,0 +1,58 @@
+"""The cores and memory that this process has been given."""
+
+import math
+import os
+import platform
+from collections.abc import Iterator
+from pathlib import Path
+
+SAFE_SHARE = 0.6  # the rest is for the data, the master and the estimates' errors
+PROCESS_BYTES = 200 << 20  # Python, numpy and compiled code, before any task
+LEAST_BYTES = 32 << 20
+CGROUPS, MEMBERSHIP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
+
+
+def cores() -> int:
+    limits: list[float] = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1]
+    if allocated := os.environ.get("SLURM_CPUS_ON_NODE"):
+        limits.append(int(allocated))
+    for words in (*_cgroup("", "cpu.max"), *_cgroup("cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us")):
+        if words[0].isdigit():
+            limits.append(int(words[0]) / int(words[1]))
+    return math.ceil(min(limits))
+
+
+def memory_per_rank(ranks_on_node: int) -> int:
+    """A safe share, in bytes, of the tightest of the node's, the cgroup's and the Slurm job's limits."""
+    import psutil
+
+    limits = [psutil.virtual_memory().available]
+    for words in (*_cgroup("", "memory.max"), *_cgroup("memory", "memory.limit_in_bytes")):
+        if words[0].isdigit():
+            limits.append(int(words[0]))
+    per_node, per_cpu, cpus = (
+        int(os.environ.get(f"SLURM_{name}", 0)) for name in ("MEM_PER_NODE", "MEM_PER_CPU", "CPUS_ON_NODE")
+    )
+    if megabytes := per_node or per_cpu * cpus:
+        limits.append(megabytes << 20)
+    return max(LEAST_BYTES, int(SAFE_SHARE * (min(limits) / ranks_on_node - PROCESS_BYTES)))
+
+
+def cpu_model() -> str:
+    info = Path("/proc/cpuinfo")
+    for line in info.read_text().splitlines() if info.exists() else ():
+        if line.startswith("model name"):
+            return line.partition(":")[2].strip()
+    return platform.machine()
+
+
+def _cgroup(controller: str, *names: str) -> Iterator[list[str]]:
+    """The words in the named files, for our cgroup and each one above it. Version 2's controller is ""."""
+    for line in MEMBERSHIP.read_text().splitlines() if MEMBERSHIP.exists() else ():
+        _, controllers, path = line.split(":", 2)
+        if controller in controllers.split(","):
+            group = Path(path.lstrip("/"))
+            for folder in (group, *group.parents):
+                files = [CGROUPS / controller / folder / name for name in names]
+                if os.access(files[0], os.R_OK):
+                    yield [word for file in files for word in file.read_text().split()]
