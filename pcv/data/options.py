@@ -26,3 +26,15 @@ class Roles:
     time: str | None = None
     weight: str | None = None
     kind: Literal["classes", "quantity"] | None = None  # None: judged from the target's values
+
+
+@dataclass(frozen=True)
+class PriceColumns:
+    """The columns of a dated table, given as in `Roles`; None leaves one to the reader."""
+
+    date: str | None = None
+    open: str | None = None
+    high: str | None = None
+    low: str | None = None
+    close: str | None = None
+    others: tuple[str, ...] = ()  # further columns to read, under their own names

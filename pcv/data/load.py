@@ -1,0 +1,87 @@
+"""The one way in: a file of any format becomes a Dataset."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from scipy.sparse import csr_array, issparse
+
+from pcv.data.arrays import array_table, features_and_target, read_arrays, sparse_features, target_columns
+from pcv.data.columns import training_rows
+from pcv.data.dataset import Dataset, Schema
+from pcv.data.libsvm_text import parse_libsvm
+from pcv.data.matching import table_like
+from pcv.data.numbered import Numbered
+from pcv.data.options import Dialect, Roles
+from pcv.data.prepared import read_prepared, restored
+from pcv.data.source import ARRAY_FORMATS, Source, open_source
+from pcv.data.spelling import counted
+from pcv.data.table import Table
+from pcv.data.tables import table_from_frame, table_from_source
+from pcv.data.targets import copies_of_target
+from pcv.errors import InputError
+
+__all__ = ["dataset_from_table", "load_dataset", "load_like", "table_from_frame", "table_like"]
+
+
+def load_dataset(path: Path, roles: Roles = Roles(), dialect: Dialect = Dialect()) -> Dataset:
+    """A training file."""
+    source = open_source(Path(path), dialect)
+    if (prepared := read_prepared(source, roles)) is not None:
+        return prepared
+    rows = _read(source, dialect)
+    if isinstance(rows, Table):
+        return dataset_from_table(rows, roles)
+    return _ready_to_learn(rows.for_training(roles), rows.targets)
+
+
+def dataset_from_table(table: Table, roles: Roles = Roles()) -> Dataset:
+    return _ready_to_learn(training_rows(table, roles), table)
+
+
+def load_like(
+    path: Path, schema: Schema, dialect: Dialect = Dialect(), keep: Sequence[str] = ()
+) -> tuple[Dataset, dict[str, list[str]]]:
+    """A test or prediction file, read as the training file was, row for row; and the text of the `keep` columns."""
+    source = open_source(Path(path), dialect)
+    prepared = read_prepared(source, Roles())
+    rows = _read(source, dialect, schema) if prepared is None else restored(str(path), prepared, schema)
+    if isinstance(rows, Table):
+        return table_like(rows, schema, keep)
+    kept = {name: rows.targets.text(name) for name in rows.targets.select(keep, "--keep")}
+    return rows.for_model(schema), kept
+
+
+def _read(source: Source, dialect: Dialect, like: Schema | None = None) -> Table | Numbered:
+    name = str(source.path)
+    # Rows that are all zeros leave nothing but labels to tell the format by.
+    only_labels = like and not like.columns and like.width > 1 and len(source.data.split(b"\n", 1)[0].split()) == 1
+    if source.format == "libsvm" or (
+        source.format == "delimited" and only_labels and not source.data.strip(b"0123456789+-. \n")
+    ):
+        labels = like.labels if like and like.kind == "multilabel" else ()
+        return Numbered.from_text(parse_libsvm(name, source.data), labels)
+    if source.format not in ARRAY_FORMATS:
+        return table_from_source(source, dialect, like)
+    arrays = read_arrays(source)
+    _, features, target = features_and_target(name, arrays)
+    if issparse(features):
+        return Numbered.from_matrix(name, sparse_features(name, features), target_columns(target))
+    return replace(array_table(name, arrays), dialect=dialect)
+
+
+def _ready_to_learn(dataset: Dataset, table: Table) -> Dataset:
+    """Without the rows that lack a target, and with notes on what else the user should know."""
+    notes = dataset.notes
+    unknown = np.isnan(dataset.truth).reshape(len(dataset), -1).any(axis=1)
+    if unknown.all():
+        raise InputError(f"{table.source}: no row has a target. Fill it in, or give another --target.")
+    if unknown.any():
+        first = f"{table.line_word} {table.lines[unknown.argmax()]}"
+        notes += (f"Left out {counted(unknown.sum(), 'row')} without a target, the first on {first}.",)
+        dataset = dataset.take(np.flatnonzero(~unknown))
+    features = dataset.features
+    if gaps := np.count_nonzero(np.isnan(features.data if isinstance(features, csr_array) else features)):
+        notes += (f"The features have {counted(int(gaps), 'gap')}, to be filled in from each fold's training rows.",)
+    return replace(dataset, notes=notes + copies_of_target(dataset))

@@ -1,0 +1,108 @@
+"""Reads a table from any format that holds one."""
+
+import csv
+import io
+import warnings
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pcv.data.arff import read_arff
+from pcv.data.arrays import array_table, read_arrays
+from pcv.data.dataset import Schema
+from pcv.data.delimited import parse_rows
+from pcv.data.layout import find_layout
+from pcv.data.options import Dialect
+from pcv.data.source import Source, open_source, unless_damaged
+from pcv.data.spelling import Words
+from pcv.data.table import Table, as_words, typed, unique_names
+from pcv.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+__all__ = ["Table", "read_table", "table_from_frame", "table_from_source"]
+
+
+def read_table(path: Path, dialect: Dialect = Dialect()) -> Table:
+    return table_from_source(open_source(path, dialect), dialect)
+
+
+def table_from_source(source: Source, dialect: Dialect, like: Schema | None = None) -> Table:
+    """`like` describes the training file, which helps to tell whether a short file has a header."""
+    name = str(source.path)
+    if source.format == "libsvm":
+        raise InputError(f"{name} is LIBSVM text, but a table with columns is needed here.")
+    if source.format == "arff":
+        return read_arff(name, source.data, dialect)
+    if source.format == "delimited":
+        return _delimited_table(name, source.data, dialect, like)
+    if source.format == "xlsx":
+        text, notes = _sheet_text(source)
+        table = _delimited_table(name, text, replace(dialect, delimiter=","), like)
+        return replace(table, notes=notes + table.notes, line_word="row")
+    return replace(array_table(name, read_arrays(source)), dialect=dialect)
+
+
+def _delimited_table(source: str, data: bytes, dialect: Dialect, like: Schema | None) -> Table:
+    names = like.file_columns if like and like.has_header else ()
+    values = {*like.labels, *(word for column in like.columns for word in column.categories)} if like else ()
+    return parse_rows(source, data, find_layout(source, data, dialect, names, values), dialect)
+
+
+def _sheet_text(source: Source) -> tuple[bytes, tuple[str, ...]]:
+    """The first sheet that holds a table, as CSV, so that the rules for text hold for it too."""
+    import openpyxl
+
+    with unless_damaged(source.path), warnings.catch_warnings(action="ignore"):
+        book = openpyxl.load_workbook(source.stream(), read_only=True, data_only=True)
+        sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+        for sheet in sheets:
+            sheet.reset_dimensions()  # some programs record a wrong size
+            rows = list(sheet.values)
+            if sum(isinstance(cell, int | float) for row in rows[:50] for cell in row) > 3 or len(rows) > 20:
+                break
+        else:
+            sheet = sheets[0]
+            rows = list(sheet.values)
+    cells = np.full((len(rows), max(map(len, rows), default=0)), None)
+    for padded, row in zip(cells, rows):
+        padded[: len(row)] = row
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(cells[:, np.not_equal(cells, np.array(None)).any(axis=0)])
+    notes = (f"Read the sheet '{sheet.title}', one of {len(sheets)}.",) if len(sheets) > 1 else ()
+    return text.getvalue().encode(), notes
+
+
+def table_from_frame(frame: "pd.DataFrame", source: str = "the data frame") -> Table:
+    """A user's data frame; its index is left out, unless it holds dates."""
+    import pandas as pd
+
+    if frame.empty:
+        raise InputError(f"{source} has no rows.")
+    has_header = not isinstance(frame.columns, pd.RangeIndex)
+    if isinstance(frame.index, pd.DatetimeIndex):
+        frame, has_header = frame.reset_index(names=frame.index.name or "date", allow_duplicates=True), True
+    names = unique_names([str(name if has_header else place + 1) for place, name in enumerate(frame.columns)])
+    series = dict(zip(names, (column for _, column in frame.items())))
+    return Table(
+        source,
+        {name: _frame_column(column) for name, column in series.items()},
+        np.arange(1, len(frame) + 1),
+        has_header,
+        nominal=frozenset(name for name, column in series.items() if isinstance(column.dtype, pd.CategoricalDtype)),
+        reread=lambda name, count: _as_text(series[name].iloc[:count]),
+        line_word="row",
+    )
+
+
+def _as_text(column: "pd.Series[Any]") -> np.ndarray:
+    return column.astype(str).fillna("").to_numpy(object)
+
+
+def _frame_column(column: "pd.Series[Any]") -> np.ndarray | Words:
+    if column.dtype.kind in "iufb":
+        return column.to_numpy(float, na_value=np.nan)
+    return typed(as_words(_as_text(column)), None)
