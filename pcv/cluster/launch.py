@@ -22,6 +22,7 @@ from pcv.errors import InputError
 T = TypeVar("T")
 
 HEAD_START_SECONDS = 2.0  # for rank 0 to print a refusal: a launcher kills it as soon as another rank fails
+EXIT_SECONDS = 30  # after which a hung exit handler is killed
 
 
 def run_together(lead: Callable[[Executor], T], comm: Any = None, *, share_result: bool = False) -> T | None:
@@ -70,9 +71,21 @@ def leave(status: int) -> NoReturn:
         with suppress(OSError, ValueError):  # a closed pipe
             stream.flush()
     mpi = sys.modules.get("mpi4py.MPI")
-    if mpi and mpi.Is_initialized() and not mpi.Is_finalized():
-        mpi.Finalize()
+    if mpi and mpi.Is_initialized():
+        if not mpi.Is_finalized():
+            mpi.Finalize()
+        _exit_through_c(status)
     os._exit(status)
+
+
+def _exit_through_c(status: int) -> None:
+    """MPICH takes leave of its launcher in a C exit handler; without that, the launcher kills the other ranks."""
+    import ctypes
+
+    libc = ctypes.PyDLL(None)  # keeps the GIL, so no task gets back into Python
+    libc.signal(signal.SIGSEGV, libc.pause)  # parks a task whose library is unloaded under it
+    signal.alarm(EXIT_SECONDS)
+    libc.exit(status)
 
 
 def _lead(lead: Callable[[Executor], T], master: Master, stop: Stop, share_result: bool) -> T:

@@ -68,7 +68,7 @@ class Crew:
 
     def give_back_overdue(self) -> None:
         for ticket, since in self.spare.copy().items():
-            if time.monotonic() - since > PATIENCE_SECONDS and self.spare.pop(ticket, None):
+            if time.monotonic() - since > PATIENCE_SECONDS and self.spare.pop(ticket, 0):
                 self.post(m.Dropped(ticket))
 
     def close(self) -> None:
@@ -150,7 +150,7 @@ class Worker:
     def _work(self) -> None:
         one_thread.hold_this_thread()
         while assign := self.assigned.get():
-            if not assign.ahead or self._crew.spare.pop(assign.ticket, None):
+            if not assign.ahead or self._crew.spare.pop(assign.ticket, 0):
                 self._running = True
                 outcome = self._attempt(assign)
                 self._running = False
