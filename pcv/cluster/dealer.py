@@ -7,7 +7,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
-from queue import SimpleQueue
+from queue import Queue
 from typing import Any
 
 from pcv.cluster import files
@@ -37,7 +37,7 @@ class Dealer:
     """Any thread may call it. What the lead must know comes out of `events`, with its round; values still packed."""
 
     def __init__(self, hosts: Sequence[str], send: Callable[[int, Any], None]) -> None:
-        self.events: SimpleQueue[tuple[Round, Finished | Saved | Exception | None]] = SimpleQueue()
+        self.events: Queue[tuple[Round, Finished | Saved | Exception | None]] = Queue()
         self.alive = dict.fromkeys(range(len(hosts)))  # an ordered set
         self.threads = 1
         self._hosts, self._send = hosts, send

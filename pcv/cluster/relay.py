@@ -1,7 +1,7 @@
 """The life of every rank but 0: it carries messages between the master and its own workers."""
 
 from contextlib import suppress
-from queue import Empty, SimpleQueue
+from queue import Empty, Queue
 from typing import Any
 
 from pcv.cluster import messages as m
@@ -16,7 +16,7 @@ BUSY_PAUSE_SECONDS = 0.02  # while every worker computes, only a halt can be urg
 
 def serve(link: Link, stop: Stop) -> m.Parcel:
     """Runs tasks until the lead ends, and returns its outcome."""
-    outbox: SimpleQueue[Any] = SimpleQueue()
+    outbox: Queue[Any] = Queue()  # before Python 3.13, SimpleQueue can sleep for ever past a short timeout
     crew = Crew(outbox.put, remote=True)
     stop_reported = False
     with link.aborting_on_error():
