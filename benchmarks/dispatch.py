@@ -7,6 +7,7 @@ import random
 import sys
 import time
 from dataclasses import dataclass
+from itertools import takewhile
 
 from pcv.cluster.launch import run_together
 from pcv.cluster.work import Context, Executor
@@ -45,10 +46,10 @@ def lead(executor: Executor) -> None:
         tasks = [Sleep(seconds, seconds)] * round(workers / seconds)
         print(f"tasks of {seconds * 1000:g} ms: {speedup([tasks]):.2f}×")
     print(f"100 rounds of one 10 ms task a worker: {speedup([[Sleep(0.01, 0.01)] * workers] * 100):.2f}×")
-    start = time.perf_counter()
-    remote = sum(event.rank > 0 for event in executor.run([Sleep(0, 0)] * 50_000) if hasattr(event, "rank"))
-    seconds = time.perf_counter() - start
-    print(f"empty tasks a second: {50_000 / seconds:,.0f}, of which {remote / seconds:,.0f} to other workers")
+    # Rank 0's own worker needs no messages, so a long task keeps it out of the count.
+    events = executor.run([Sleep(1, 2)] + [Sleep(0, 0)] * 100_000)
+    dealt = sum(1 for _ in takewhile(lambda event: event.index, events))
+    print(f"empty tasks dealt a second: {dealt / 2:,.0f}")
 
 
 if __name__ == "__main__":

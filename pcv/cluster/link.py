@@ -15,8 +15,8 @@ from mpi4py.util import pkl5
 from pcv.cluster import messages as m
 from pcv.errors import InputError, PcvError
 
-QUIET_SHARE = 0.02  # a pause between polls is this share of the silence before it
-MOST_PAUSE_SECONDS = 0.01
+# A pause between polls is a share of the silence before it: it grows quickly to 1 ms, then slowly to 10 ms.
+BACK_OFF = ((0.25, 0.001), (0.02, 0.01))
 
 
 class Link:
@@ -71,7 +71,7 @@ class Link:
     def pause(self, least: float) -> float:
         """How long to sleep before polling again."""
         quiet = 0 if self._sends else time.monotonic() - self._last_heard
-        return min(MOST_PAUSE_SECONDS, max(least, QUIET_SHARE * quiet))
+        return max(least, *(min(share * quiet, most) for share, most in BACK_OFF))
 
     def close(self) -> None:
         while self._sends and 0 not in self._dead:

@@ -1,5 +1,6 @@
 """The life of every rank but 0: it carries messages between the master and its own workers."""
 
+import os
 from contextlib import suppress
 from queue import Empty, Queue
 from typing import Any
@@ -10,7 +11,7 @@ from pcv.cluster.signals import Stop
 from pcv.cluster.worker import Crew
 from pcv.errors import PcvError
 
-LEAST_PAUSE_SECONDS = 0.0002
+LEAST_PAUSE_SECONDS = 0.0001
 BUSY_PAUSE_SECONDS = 0.02  # while every worker computes, only a halt can be urgent
 
 
@@ -19,6 +20,7 @@ def serve(link: Link, stop: Stop) -> m.Parcel:
     outbox: Queue[Any] = Queue()  # before Python 3.13, SimpleQueue can sleep for ever past a short timeout
     crew = Crew(outbox.put, remote=True)
     stop_reported = False
+    least_pause = LEAST_PAUSE_SECONDS
     with link.aborting_on_error():
         while True:
             match link.receive():
@@ -29,13 +31,15 @@ def serve(link: Link, stop: Stop) -> m.Parcel:
                     outcome = m.pack((None, PcvError("rank 0 died; the same command resumes")))
                     break
                 case (0, message):
+                    if isinstance(message, m.Configure):  # ranks that share a core take turns to poll
+                        least_pause = LEAST_PAUSE_SECONDS * max(1, message.ranks_on_node / (os.cpu_count() or 1))
                     crew.handle(message)
                     continue
             if stop.reason and not stop_reported:
                 link.send(0, m.Signalled(stop.reason))
                 stop_reported = True
             crew.give_back_overdue()
-            pause = link.pause(LEAST_PAUSE_SECONDS) if crew.waiting or link.sending else BUSY_PAUSE_SECONDS
+            pause = link.pause(least_pause) if crew.waiting or link.sending else BUSY_PAUSE_SECONDS
             with suppress(Empty):
                 link.send(0, outbox.get(timeout=pause))
     crew.close()
