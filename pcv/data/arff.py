@@ -10,7 +10,8 @@ from pcv.data.table import TARGET_NAMES, Table, unique_names
 from pcv.errors import InputError
 
 _ATTRIBUTE = re.compile(r"""^[ \t]*@attribute\s+('[^']*'|"[^"]*"|[^\s{]+)\s*(.*)""", re.I | re.M)
-_SPARSE_ENTRY = re.compile(r"""(\d+)\s+('[^']*'|"[^"]*"|[^,}]+)""")
+_VALUE = r"""('[^']*'|"[^"]*"|[^,}]+)"""
+_SPARSE_ENTRY = re.compile(rf"(\d+)\s+{_VALUE}")
 
 
 def read_arff(source: str, data: bytes, dialect: Dialect) -> Table:
@@ -45,7 +46,7 @@ def _listed(table: Table, head: str, keyword: str) -> list[str]:
 
 def _fill_sparse_rows(source: str, body: str, kinds: list[str]) -> str:
     """Spell out rows like `{1 x, 4 2.5}`, where an absent cell is 0 or its attribute's first category."""
-    absent = [re.split("[,}]", kind[1:])[0].strip() if kind.startswith("{") else "0" for kind in kinds]
+    absent = [first[1] if (first := re.match(r"\{\s*" + _VALUE, kind)) else "0" for kind in kinds]
 
     def fill(row: re.Match[str]) -> str:
         cells = absent.copy()

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from pcv.data.dataset import Column, Dataset, Schema
-from pcv.data.dates import clock_column, has_date_name, holds_dates, read_dates
+from pcv.data.dates import clock_column, has_date_name, holds_clock, holds_dates, read_dates
 from pcv.data.limits import MAX_CATEGORIES, check_count, check_memory, check_shape
 from pcv.data.options import Roles
 from pcv.data.spelling import WORD_GAPS, Words, counted, distinct_words, listing, match_words, name_key
 from pcv.data.table import TARGET_NAMES, Table
-from pcv.data.targets import merge_notes, read_target
+from pcv.data.targets import Undecided, merge_notes, read_target
 from pcv.errors import InputError
 
 _INDEX_NAME = re.compile(r"id|index|idx|row[ _.]?(id|names?|number|no)|rownames|#|level_0|序号|编号")
@@ -27,7 +27,11 @@ def training_rows(table: Table, roles: Roles) -> Dataset:
     dropped = table.select(roles.drop, "--drop")
     group, time, weight = (
         None if wanted is None else table.find(wanted, option)
-        for wanted, option in ((roles.group, "--group"), (roles.time, "--time-column"), (roles.weight, "--weight"))
+        for wanted, option in (
+            (roles.group, "--group"),
+            (roles.time, "--time-column"),
+            (roles.weight, "--weight-column"),
+        )
     )
     targets = table.select(roles.target, "--target") or _default_target(table, [*dropped, group, time, weight])
     if both := [name for name in targets if name in (*dropped, time, weight)]:
@@ -64,7 +68,7 @@ def _default_target(table: Table, taken: list[str | None]) -> list[str]:
         named = [name for name in named if name_key(name) != "y"]
     if len(named) != 1:
         problem = f"{listing(named)} could each be the target" if named else "no column is marked as the target"
-        raise InputError(
+        raise Undecided(
             f"{table.source}: {problem}. {table.describe_columns()} Give --target with a name, a number, first or last."
         )
     return named
@@ -76,23 +80,21 @@ def _default_time(table: Table, dated: list[str]) -> str | None:
     def merit(name: str) -> tuple[bool, bool]:
         return not _gaps(table, name).any(), has_date_name(name)
 
-    varying = [name for name in dated if clock_column(table, name) or np.ptp(table.words(name).codes)]
+    varying = [name for name in dated if clock_column(table, name) or len(table.words(name).values) > 1]
     return max(varying, key=merit, default=None)
 
 
 def _gaps(table: Table, name: str) -> np.ndarray:
     cells = table.columns[name]
-    if not isinstance(cells, Words):
-        return np.isnan(cells)
-    return np.array([len(value) < 5 and value.casefold() in WORD_GAPS for value in cells.values])[cells.codes]
+    return cells.among(WORD_GAPS)[cells.codes] if isinstance(cells, Words) else np.isnan(cells)
 
 
 def _feature_columns(table: Table, names: list[str], dated: list[str]) -> tuple[tuple[Column, ...], list[str]]:
     columns, notes = [], []
     left_out = defaultdict(list)
     for name in names:
-        if name in dated:
-            left_out["dates are no features"].append(name)
+        if name in dated or holds_clock(table, name):
+            left_out["dates and times are no features"].append(name)
         elif name in table.spare:
             left_out["not among the file's inputs"].append(name)
         elif _gaps(table, name).all():
@@ -101,6 +103,8 @@ def _feature_columns(table: Table, names: list[str], dated: list[str]) -> tuple[
             left_out["a row id"].append(name)
         elif table.is_numeric(name):
             columns.append(Column(name))
+        elif len(table.words(name).values) == 1:
+            left_out["the same text in every row"].append(name)
         elif _is_free_text(table, name):
             left_out["text that differs from row to row"].append(name)
         else:
@@ -138,8 +142,10 @@ def _is_row_id(table: Table, name: str, is_alone: bool) -> bool:
 
 
 def _is_free_text(table: Table, name: str) -> bool:
-    count, rows = len(table.words(name).values), np.count_nonzero(~_gaps(table, name))
-    return name not in table.nominal and (count == rows > 4 or count > max(12, rows / 2))
+    filled = table.words(name).codes[~_gaps(table, name)]
+    count = np.count_nonzero(np.bincount(filled))
+    never_repeats = count == len(filled) and (count > 4 or count < len(table))
+    return name not in table.nominal and bool(never_repeats or count > max(12, len(filled) / 2))
 
 
 def build_features(table: Table, columns: Sequence[Column], names: Sequence[str]) -> tuple[np.ndarray, list[str]]:

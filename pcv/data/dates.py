@@ -42,11 +42,15 @@ def holds_dates(table: Table, name: str) -> bool:
     return _mostly(DATE, sample) or bool(given and sample and _fits(sample[0], given))
 
 
+def holds_clock(table: Table, name: str) -> bool:
+    return _mostly(CLOCK, _sample(table, name))
+
+
 def clock_column(table: Table, name: str) -> str | None:
     """The column after a date's, if it holds the time of day."""
     names = list(table.columns)
     after = names[names.index(name) + 1 :][:1]
-    return after[0] if after and _mostly(CLOCK, _sample(table, after[0])) else None
+    return after[0] if after and holds_clock(table, after[0]) else None
 
 
 def read_dates(table: Table, name: str) -> np.ndarray:
@@ -59,6 +63,12 @@ def read_dates(table: Table, name: str) -> np.ndarray:
         times = _from_text(table, clock, table.words(clock), None)
         dates = dates.astype("M8[D]") + (times - times.astype("M8[D]"))
     return dates
+
+
+def shortest_dates(dates: np.ndarray) -> np.ndarray:
+    """In days or seconds, where that loses nothing."""
+    coarser = (dates.astype(unit) for unit in ("M8[D]", "M8[s]"))
+    return next((coarse for coarse in coarser if np.array_equal(coarse, dates, equal_nan=True)), dates)
 
 
 def _from_numbers(numbers: np.ndarray) -> np.ndarray | None:
@@ -78,8 +88,10 @@ def _from_numbers(numbers: np.ndarray) -> np.ndarray | None:
 
 def _from_text(table: Table, name: str, words: Words, given: str | None) -> np.ndarray:
     values = words.values
-    gaps = np.array([len(value) < 8 and value.casefold() in GAPS for value in values])
+    gaps = words.among(GAPS)
     example = values[gaps.argmin()]
+    if not given and CLOCK.fullmatch(example):
+        values = ["1970-01-01 " + value for value in values]
     if not given and "年" in example:
         values = [re.sub("[年月]", "-", value).replace("日", "").rstrip("-") for value in values]
     if not given and _OFFSET.search(example) and all("00:00:00" in value for value in values[:50]):
@@ -89,6 +101,11 @@ def _from_text(table: Table, name: str, words: Words, given: str | None) -> np.n
         readings = sorted((_parse(values, form) for form in forms), key=lambda dates: np.isnat(dates).sum())
     except (ValueError, re.error) as error:
         raise InputError(f"--date-format {given!r} is not a format such as %d/%m/%Y: {error}") from error
+    if not given and "%y" in forms[0]:
+        # 21/03/04 may also begin with its year; the wrong reading then scatters the days over decades.
+        year_first = _parse(values, re.sub("%d(.)%m.%y", r"%y\1%m\1%d", forms[0]))
+        if not np.isnat(year_first[~gaps]).any() and all(_span(year_first) < _span(other) for other in readings):
+            readings = [year_first]
     if (wrong := (np.isnat(readings[0]) & ~gaps)[words.codes]).any():
         row = wrong.argmax()
         raise InputError(
@@ -105,16 +122,20 @@ def _from_text(table: Table, name: str, words: Words, given: str | None) -> np.n
     return readings[0][words.codes]
 
 
+def _span(dates: np.ndarray) -> float:
+    known = dates[~np.isnat(dates)]
+    return float(np.ptp(known.astype(float))) if len(known) else np.inf
+
+
 def _candidate_forms(example: str) -> list[str]:
     if numeric := re.match(r"\d\d?([-/.])\d\d?\1(\d{4}|\d\d)\b", example):
         mark, year = numeric[1], "%Y" if len(numeric[2]) == 4 else "%y"
         orders = [("%d", "%m", year), ("%m", "%d", year)][: 1 if mark == "." else 2]  # nobody writes 12.31.2024
-        orders += [(year, "%m", "%d")] if year == "%y" and mark == "-" else []
         time = example[numeric.end() :]
         return [mark.join(order) + next((form for form in _CLOCKS if _fits(time, form)), "") for order in orders]
     if re.match(r"\d{4}([-/.]\d|\d{4})", example) and not example.lower().endswith("m"):
         return ["ISO8601"]
-    return ["mixed" if DATE.fullmatch(example) or CLOCK.fullmatch(example) else "ISO8601"]
+    return ["mixed" if DATE.fullmatch(example) else "ISO8601"]
 
 
 def _fits(text: str, form: str) -> bool:
@@ -133,4 +154,7 @@ def _parse(values: list[str], form: str) -> np.ndarray:
     dates = convert(values, form)
     if " %H" in form and np.isnat(dates).any():  # spreadsheets leave out the time at midnight
         dates = np.where(np.isnat(dates), convert(values, form.partition(" %H")[0]), dates)
+    if "%y" in form:  # '55 is 1955
+        months = dates.astype("M8[M]")
+        dates = np.where(dates >= np.datetime64("2050"), months - np.timedelta64(1200, "M") + (dates - months), dates)
     return dates

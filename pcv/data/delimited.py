@@ -117,7 +117,6 @@ class _Rows:
                     skipinitialspace=True,
                     skip_blank_lines=False,
                     keep_default_na=False,
-                    float_precision="round_trip",
                     **options,
                 )
         except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
@@ -154,7 +153,7 @@ class _Rows:
         """The records that aren't empty. One that ends early is an error, since its cells may have shifted."""
         kept = np.ones(len(frame), bool)
         last = frame[self.layout.width - 1]
-        suspects = np.flatnonzero(last.isna() if last.dtype.kind in "iufb" else last.isna() | (last == "\t"))
+        suspects = np.flatnonzero(last.isna())
         if len(suspects):
             text = np.array(self.body.decode().split("\n"), object)
             spans = np.diff(self.lines, append=self.line_count)

@@ -54,7 +54,9 @@ def write_csv(target: Path | TextIO, columns: Mapping[str, Iterable[Any]]) -> No
 
 def _cells(values: Any) -> list[str]:
     kind = getattr(getattr(values, "dtype", None), "kind", "O")
-    plain = values.astype(str).tolist() if kind == "M" else values.tolist() if kind != "O" else list(values)
+    if kind == "M":
+        return [str(date) if date == date else "" for date in values]
+    plain = list(values) if kind == "O" else values.tolist()
     if kind in "iub":
         return list(map(str, plain))
     texts = {text: _text_cell(text) for text in set(plain) if isinstance(text, str)} if kind != "f" else {}

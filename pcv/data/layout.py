@@ -57,7 +57,7 @@ def find_layout(
 ) -> Layout:
     """`names` and `values` are those of the training file, if known: they tell a header from a row of words."""
     lines = _head(data)
-    text = re.sub(r"(?m)^# +", "", b"".join(lines).decode())  # numpy writes its header as a comment
+    text, commented = _uncomment(b"".join(lines).decode())
     declared = re.match(r'"?sep=(.)"?\n', text, re.I)
     delimiter = _given_delimiter(dialect) or (declared[1] if declared else _best_delimiter(text, dialect))
     rows = _rows(text, delimiter)[bool(declared) :]
@@ -65,6 +65,8 @@ def find_layout(
         raise InputError(f"{source} has no rows.")
     width = _usual_width(rows)
     shapes = _column_shapes(rows, width)
+    if rows[0].line == commented and len(rows) > 1 and (len(rows[0].cells) != width or _fit(rows[0], shapes)[0]):
+        rows = rows[1:]
     header, first = _find_header(rows, width, shapes, _USUAL_NAMES | set(map(name_key, names)), values)
     if first == len(rows):
         raise InputError(f"{source} has a header but no rows.")
@@ -73,8 +75,7 @@ def find_layout(
     skipped = [row.filled()[0] for row in rows[:first] if row is not header]
     notes = [f"Skipped {_lines(skipped)} above the rows."] if skipped else []
     notes += [f"Skipped {_lines(footer)} below the rows."] if footer else []
-    marks = decimal_marks(cell for row in rows[first:] for cell in _some(row.cells))
-    decimal = dialect.decimal or (next(iter(marks)) if len(marks) == 1 else None)
+    decimal = dialect.decimal or _decimal_mark(source, rows[first:], delimiter)
     header_names = _names(source, header, rows[:first], rows[first:], width) if header else None
     return Layout(delimiter, width, header_names, start, stop, decimal, notes=tuple(notes))
 
@@ -90,6 +91,14 @@ def _head(data: bytes) -> list[bytes]:
         if rows >= _SAMPLE_ROWS or (rows >= 12 and size > 1 << 15):
             break
     return lines
+
+
+def _uncomment(text: str) -> tuple[str, int]:
+    """Empty the comments at the top, except the last, where NumPy puts the header; and that one's line."""
+    comments = re.match(r"((?:#(?:[ #].*)?\n|\n)*)# +(?!of )", text)
+    if not comments:
+        return text, -1
+    return "\n" * comments[1].count("\n") + text[comments.end() :], comments[1].count("\n")
 
 
 def _given_delimiter(dialect: Dialect) -> str | None:
@@ -137,6 +146,19 @@ def _best_delimiter(text: str, dialect: Dialect) -> str:
     return best if merit(best) else "\t"
 
 
+def _decimal_mark(source: str, rows: list[_Row], delimiter: str) -> str | None:
+    """The mark of the whole file; None leaves it to each column."""
+    marks = decimal_marks(cell for row in rows for cell in _some(row.cells))
+    if not marks and delimiter == ";":  # such files come from both conventions
+        for row in rows:
+            if dotted := [cell for cell in _some(row.cells) if re.fullmatch(r"[-+]?\d+\.\d{3}", cell)]:
+                raise InputError(
+                    f"{source}, line {row.line + 1}: the point in '{dotted[0]}' may mark decimals or thousands. Give"
+                    " --decimal . or --decimal , to say which."
+                )
+    return next(iter(marks)) if len(marks) == 1 else None
+
+
 def _column_shapes(rows: list[_Row], width: int) -> dict[int, str]:
     """The columns of numbers or dates, by place."""
     body = [row.cells for row in rows[len(rows) // 2 :] if len(row.cells) == width][-15:]
@@ -166,6 +188,8 @@ def _find_header(
         is_title = len(row.filled()) <= width / 2 or len(row.cells) != width
         if not headers and not is_title and _looks_like_names(row, below, shapes, names, values):
             headers.append(row)
+        elif (headers or fits or _plain_numbers(row)) and not is_title and _has_category(row, below):
+            break
         elif misfits and misfits >= fits:
             if len(row.filled()) > 1 or width == 1:
                 headers.append(row)
@@ -188,6 +212,12 @@ def _find_header(
     return header, first
 
 
+def _has_category(row: _Row, below: list[_Row]) -> bool:
+    """Whether one of its words comes again in rows of data."""
+    words = [(place, cell) for place, cell in enumerate(row.cells[:200]) if _shape(cell) == "word"]
+    return any(other.cells[place : place + 1] == [cell] for other in below for place, cell in words)
+
+
 def _header_follows(rows: list[_Row], shapes: dict[int, str]) -> bool:
     return any(_fit(row, shapes) == (0, len(shapes)) for row in rows[:10])
 
@@ -197,16 +227,15 @@ def _looks_like_names(
 ) -> bool:
     """For headers that differ little from the rows: words above words, or numbers such as wavelengths."""
     words = {place: cell for place, cell in enumerate(row.cells) if _shape(cell) == "word"}
-    if any(cell in values for cell in words.values()):
-        return False
-    if any(other.cells[place : place + 1] == [cell] for other in below for place, cell in words.items()):
+    if any(cell in values for cell in words.values()) or _has_category(row, below):
         return False
     if not shapes or any(name_key(cell) in names and len(cell) > 1 for cell in words.values()):
         return True
     numbers = _plain_numbers(row)
     if len(numbers) < (2 if words else 3) or all(_rises(_plain_numbers(other)) for other in below[:5]):
         return False
-    is_counting = numbers == list(range(len(numbers))) and not any(other.cells == row.cells for other in below)
+    unlike_rows = len(numbers) > 5 or all("." in "".join(other.cells) for other in below[:5])
+    is_counting = numbers == list(range(len(numbers))) and unlike_rows
     return is_counting or (_rises(numbers) and len(numbers) >= (3 if set(words) & set(shapes) else 12))
 
 

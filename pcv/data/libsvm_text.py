@@ -54,6 +54,7 @@ class LibsvmRows:
             line = self.lines[np.searchsorted(indptr, repeated, "right") - 1]
             index = matrix.indices[repeated] + first
             raise InputError(f"{self.source}, line {line}: feature {index} is given twice. Remove one.")
+        matrix.eliminate_zeros()
         return matrix, int(np.count_nonzero(self.values[~inside]))
 
 

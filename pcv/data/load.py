@@ -1,5 +1,6 @@
 """The one way in: a file of any format becomes a Dataset."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -22,18 +23,28 @@ from pcv.data.tables import table_from_frame, table_from_source
 from pcv.data.targets import copies_of_target
 from pcv.errors import InputError
 
-__all__ = ["dataset_from_table", "load_dataset", "load_like", "table_from_frame", "table_like"]
+__all__ = [
+    "dataset_from_table",
+    "load_dataset",
+    "load_like",
+    "read_rows",
+    "table_from_frame",
+    "table_like",
+    "to_dataset",
+]
+
+Rows = Table | Numbered | Dataset
 
 
 def load_dataset(path: Path, roles: Roles = Roles(), dialect: Dialect = Dialect()) -> Dataset:
     """A training file."""
-    source = open_source(Path(path), dialect)
-    if (prepared := read_prepared(source, roles)) is not None:
-        return prepared
-    rows = _read(source, dialect)
-    if isinstance(rows, Table):
-        return dataset_from_table(rows, roles)
-    return _ready_to_learn(rows.for_training(roles), rows.targets)
+    return to_dataset(read_rows(path, roles, dialect), roles)
+
+
+def to_dataset(rows: Rows, roles: Roles) -> Dataset:
+    if isinstance(rows, Numbered):
+        return _ready_to_learn(rows.for_training(roles), rows.targets)
+    return dataset_from_table(rows, roles) if isinstance(rows, Table) else rows
 
 
 def dataset_from_table(table: Table, roles: Roles = Roles()) -> Dataset:
@@ -44,22 +55,20 @@ def load_like(
     path: Path, schema: Schema, dialect: Dialect = Dialect(), keep: Sequence[str] = ()
 ) -> tuple[Dataset, dict[str, list[str]]]:
     """A test or prediction file, read as the training file was, row for row; and the text of the `keep` columns."""
-    source = open_source(Path(path), dialect)
-    prepared = read_prepared(source, Roles())
-    rows = _read(source, dialect, schema) if prepared is None else restored(str(path), prepared, schema)
+    read = read_rows(path, Roles(), dialect, schema)
+    rows = restored(str(path), read, schema) if isinstance(read, Dataset) else read
     if isinstance(rows, Table):
         return table_like(rows, schema, keep)
     kept = {name: rows.targets.text(name) for name in rows.targets.select(keep, "--keep")}
     return rows.for_model(schema), kept
 
 
-def _read(source: Source, dialect: Dialect, like: Schema | None = None) -> Table | Numbered:
-    name = str(source.path)
-    # Rows that are all zeros leave nothing but labels to tell the format by.
-    only_labels = like and not like.columns and like.width > 1 and len(source.data.split(b"\n", 1)[0].split()) == 1
-    if source.format == "libsvm" or (
-        source.format == "delimited" and only_labels and not source.data.strip(b"0123456789+-. \n")
-    ):
+def read_rows(path: Path, roles: Roles, dialect: Dialect, like: Schema | None = None) -> Rows:
+    """A file's rows before their columns get roles; only a prepared file is a Dataset already."""
+    source, name = open_source(Path(path), dialect), str(path)
+    if (prepared := read_prepared(source, roles)) is not None:
+        return prepared
+    if source.format == "libsvm" or (source.format == "delimited" and like and _is_bare_labels(source, like)):
         labels = like.labels if like and like.kind == "multilabel" else ()
         return Numbered.from_text(parse_libsvm(name, source.data), labels)
     if source.format not in ARRAY_FORMATS:
@@ -69,6 +78,11 @@ def _read(source: Source, dialect: Dialect, like: Schema | None = None) -> Table
     if issparse(features):
         return Numbered.from_matrix(name, sparse_features(name, features), target_columns(target))
     return replace(array_table(name, arrays), dialect=dialect)
+
+
+def _is_bare_labels(source: Source, like: Schema) -> bool:
+    """LIBSVM rows whose features are all zero, which look like a table of one column."""
+    return not like.columns and like.width > 1 and bool(re.fullmatch(rb"(?:[-+.\d]* *\n)*+", source.data))
 
 
 def _ready_to_learn(dataset: Dataset, table: Table) -> Dataset:

@@ -73,7 +73,7 @@ def restored(source: str, dataset: Dataset, like: Schema) -> Table | Numbered:
         numbered = Numbered.from_matrix(source, csr_array(dataset.features), targets.columns)
         return replace(numbered, extent=(1 + like.first_index - schema.first_index, schema.width))
     blocks = np.split(dataset.features, np.cumsum([len(column.categories) or 1 for column in schema.columns]), axis=1)
-    columns = dict.fromkeys(schema.file_columns, np.full(len(dataset), np.nan)) | targets.columns
+    columns = dict(targets.columns)
     for column, block in zip(schema.columns, blocks):
         codes = np.where(block.any(axis=1), block.argmax(axis=1), len(column.categories))
         columns[column.name] = Words([*column.categories, ""], codes) if column.categories else block[:, 0]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pcv.data.dates import holds_dates, read_dates
+from pcv.data.dates import holds_dates, read_dates, shortest_dates
 from pcv.data.options import Dialect, PriceColumns
 from pcv.data.spelling import Words, counted, listing, name_key
 from pcv.data.table import Table
@@ -46,9 +46,8 @@ def load_prices(path: Path, dialect: Dialect = Dialect(), columns: PriceColumns 
 def prices_from_table(table: Table, wanted: PriceColumns = PriceColumns()) -> Prices:
     _refuse_several_tickers(table)
     date_name = table.find(wanted.date, "--date-column") if wanted.date else _date_column(table)
-    dates = read_dates(table, date_name)
-    is_daily = bool((np.isnat(dates) | (dates == dates.astype("M8[D]"))).all())
-    dates = dates.astype("M8[D]") if is_daily else dates
+    dates = shortest_dates(read_dates(table, date_name))
+    is_daily = dates.dtype == "M8[D]"
     roles = _price_columns(table, wanted, is_daily)
     others = [name for name in table.select(wanted.others, "--columns") if name not in roles.values()]
     if not roles and not others:
@@ -100,7 +99,7 @@ def _named(table: Table, role: str) -> str | None:
 def _price_columns(table: Table, wanted: PriceColumns, is_daily: bool) -> dict[str, str]:
     """The columns by role; none unless there is a close."""
     given = {role: table.find(name, f"--{role}") for role in PRICE_ROLES if (name := getattr(wanted, role))}
-    found = {role: given.get(role) or _own(table, role, given) for role in PRICE_ROLES}
+    found = {role: given.get(role) or _named(table, role) for role in PRICE_ROLES}
     if not found["close"]:
         found["close"] = _named(table, "adjusted")
     # An hourly "price" alone may be that of electricity, where zero is a reading.
@@ -110,16 +109,9 @@ def _price_columns(table: Table, wanted: PriceColumns, is_daily: bool) -> dict[s
         raise InputError(f"{table.source} has no column of closes. {table.describe_columns()} Name it with --close.")
     if not found["close"]:
         return {}
+    if found["close"] == _named(table, "adjusted") and _named(table, "close"):  # the others aren't adjusted alike
+        return given
     return {role: name for role, name in found.items() if name and (role == "close" or _has_prices(table, name))}
-
-
-def _own(table: Table, role: str, given: dict[str, str]) -> str | None:
-    """The column named as this role, unless a close that the user chose may belong to another series."""
-    close = given.get("close")
-    if close and not (_keys(close) & {*_NAMES["close"], *_NAMES["price"]}) and _keys(close) & set(_NAMES["adjusted"]):
-        return None
-    name = _named(table, role)
-    return None if name in given.values() else name
 
 
 def _has_prices(table: Table, name: str) -> bool:
@@ -168,8 +160,8 @@ def _in_order(
     if differs.any():
         earlier, later = rows[again[differs][0] - 1], rows[again[differs][0]]
         raise InputError(
-            f"{table.where(later, name)}: {dates[later]} is also on {table.line_word} {table.lines[earlier]}, with other"
-            " values, as when a file holds two tickers or series. Keep one row for each date."
+            f"{table.where(later, name)}: {dates[later]} is also on {table.line_word} {table.lines[earlier]}, with"
+            " other values, as when a file holds two tickers or series. Keep one row for each date."
         )
     return np.delete(rows, again), [f"Left out {counted(len(again), 'repeated row')}."] if len(again) else []
 
@@ -188,16 +180,18 @@ def _traded(
         volume = table.columns[name] if name else None
         volume = volume[rows][priced] if isinstance(volume, np.ndarray) else np.full(len(priced), np.nan)
         close = prices["close"][priced]
-        unchanged = np.append(volume[0] == 0, np.isclose(close[1:], close[:-1], 1e-5, 0))
-        flat[priced] = (np.ptp(values[priced], axis=1) == 0) & unchanged & ~(volume > 0)
-    causes = {"without a price": empty, "with a price of zero": zero, "that only repeat the last close": flat}
+        is_flat = np.ptp(values[priced], axis=1) == 0
+        unchanged = np.append(False, close[1:] == close[:-1])
+        # Old index histories are flat without volume for years, and real; filler comes amid days with a range.
+        amid_trading = np.append(not is_flat[:2].all(), np.logical_or.accumulate(~is_flat)[:-1])
+        flat[priced] = is_flat & ~(volume > 0) & (unchanged | (amid_trading & (volume == 0)))
+    causes = {"without a price": empty, "with a price of zero": zero, "of flat filler": flat}
+    idle = empty | zero | flat
     if counts := [f"{dropped.sum():,} {cause}" for cause, dropped in causes.items() if dropped.any()]:
-        notes.append(
-            f"Left out {counted(int((empty | zero | flat).sum()), 'row')} without trading: {', '.join(counts)}."
-        )
-    if (empty | zero | flat).all():
+        notes.append(f"Left out {counted(int(idle.sum()), 'row')} without trading: {', '.join(counts)}.")
+    if idle.all():
         raise InputError(f"{table.source} has no row with prices. {notes[-1]}")
-    return ~(empty | zero | flat)
+    return ~idle
 
 
 def _split_divisors(dates: np.ndarray, close: np.ndarray, adjusted: np.ndarray, notes: list[str]) -> np.ndarray:

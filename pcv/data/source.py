@@ -20,7 +20,11 @@ from pcv.errors import InputError
 Format = Literal["hdf5", "mat", "npz", "npy", "xlsx", "arff", "libsvm", "delimited"]
 ARRAY_FORMATS = ("hdf5", "mat", "npz", "npy")
 
-_UNPACKERS: dict[bytes, Callable[[Any], Any]] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
+_UNPACKERS: dict[bytes, Callable[[Any], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh\d1AY": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+}
 _FOREIGN = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file",
     b"PAR1": "a Parquet file",
@@ -75,7 +79,7 @@ def open_source(path: Path, dialect: Dialect) -> Source:
             if _is_hdf5(head) and file.seekable():
                 return Source(path, "hdf5")
             check_memory(path, _BYTES_PER_BYTE * path.stat().st_size)
-            unpack = next((opener for magic, opener in _UNPACKERS.items() if head.startswith(magic)), None)
+            unpack = next((opener for magic, opener in _UNPACKERS.items() if re.match(magic, head)), None)
             data = _read_unpacked(path, unpack(file)) if unpack else file.read()
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         raise InputError(f"Can't read {path}: {getattr(error, 'strerror', None) or error}.") from error

@@ -6,11 +6,12 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 # Among words only these are gaps, since "NA" and "None" may be meant.
-WORD_GAPS = frozenset({"", "?", "nan", "<na>", "#n/a", "\\n", "nat"})
+WORD_GAPS = frozenset({"", "?", "nan", "<na>", "<null>", "#n/a", "\\n", "nat"})
 GAPS = WORD_GAPS | {"na", "n/a", "n.a.", "null", "none", "nil", "missing", "-", "--", "---", "–", "—", ".", "-nan"}
 _TRUTH = {"true": 1.0, "false": 0.0}
 
@@ -28,7 +29,7 @@ DATE = re.compile(
 _CURRENCY = re.compile(r"\s*(?:(?:US|HK|NT|[RAC])?\$|[€£¥₹₩₽元])\s*")
 _NUMBER = re.compile(
     r"(?P<sign>[-+(]?)(?P<digits>[.,]?\d(?:[\d.,]|[ '’]\d{3})*)(?P<power>[eE][-+]?\d+)?(?P<end>[-)]?)"
-    r"(?P<unit> ?[%‰°]\w?| [^\W\d][\w/]{0,7}|[a-zμ][a-z/]{0,4})?"
+    r"(?P<unit> ?[%‰°]\w?| [^\W\d][\w/]{0,7}|[a-zμ][a-zA-Z/]{0,4}|(?:(?<=[.,]\d)|(?<=[.,]\d\d))[A-Z]\w?)?"
 )
 _DIGITS = {
     mark: re.compile(rf"(?:\d*|[1-9]\d{{0,2}}(?:[{other} '’]\d{{2,3}})*[{other} '’]\d{{3}})(?:[{mark}]\d*)?")
@@ -45,6 +46,17 @@ class Words:
 
     def counts(self) -> np.ndarray:
         return np.bincount(self.codes, minlength=len(self.values))
+
+    def among(self, gaps: frozenset[str]) -> np.ndarray:
+        """Which of the distinct values are gaps."""
+        found = np.zeros(len(self.values), bool)
+        short = np.flatnonzero(self._lengths < 8)  # spares a million dates the closer look
+        found[short] = [self.values[code].casefold() in gaps for code in short]
+        return found
+
+    @cached_property
+    def _lengths(self) -> np.ndarray:
+        return np.fromiter(map(len, self.values), int, len(self.values))
 
     def take(self, rows: np.ndarray) -> "Words":
         used, codes = np.unique(self.codes[rows], return_inverse=True)
@@ -92,6 +104,16 @@ def read_number(text: str, decimal: str) -> tuple[float, str] | None:
     return -number if parts["sign"] == "-" or parts["end"] else number, (parts["unit"] or "").strip()
 
 
+def read_bare_numbers(texts: list[str], decimal: str) -> np.ndarray | None:
+    """All at once, if each is empty or plain digits with their marks."""
+    joined = "\n".join(texts)
+    number = rf"(?:[-+]?(?=[.,]?\d){_DIGITS[decimal].pattern}(?:[eE][-+]?\d+)?)?"
+    if not re.fullmatch(rf"(?:{number}\n)*+", joined + "\n", re.ASCII) or joined.count("\n") >= len(texts):
+        return None
+    bare = joined.translate(str.maketrans({mark: "." if mark == decimal else None for mark in ".,' ’"}))
+    return np.array([text or "nan" for text in bare.split("\n")], float)
+
+
 def decimal_marks(cells: Iterable[str]) -> Counter[str]:
     """How many cells make sense with a decimal point alone, and how many with a decimal comma alone."""
     votes: Counter[str] = Counter()
@@ -100,6 +122,10 @@ def decimal_marks(cells: Iterable[str]) -> Counter[str]:
         if len(marks) == 1:
             votes[marks[0]] += 1
     return votes
+
+
+def usual_mark(cells: Iterable[str]) -> str | None:
+    return next((mark for mark, _ in decimal_marks(cells).most_common(1)), None)
 
 
 def shape(cell: str) -> str:
@@ -115,6 +141,8 @@ def shape(cell: str) -> str:
 def word_key(word: str) -> float | str:
     """What the spellings of a class or category share: `+1` and `1.0`; `Red`, `red` and `red.`."""
     key = name_key(tidy(word))
+    if re.fullmatch(r"[-+]?\d{1,100}", key):
+        return int(key)  # long ids differ in digits that a float lacks
     if re.fullmatch(r"[-+]?(\d+[.,]?\d*|\.\d+)(e[-+]?\d+)?", key):
         return float(key.replace(",", "."))
     return _TRUTH.get(key, key.removesuffix(".") or key)

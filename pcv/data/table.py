@@ -11,7 +11,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pcv.data.options import Dialect
-from pcv.data.spelling import Words, decimal_marks, excerpt, format_number, listing, name_key, read_number, tidy
+from pcv.data.spelling import (
+    Words,
+    excerpt,
+    format_number,
+    listing,
+    name_key,
+    read_bare_numbers,
+    read_number,
+    tidy,
+    usual_mark,
+)
 from pcv.errors import InputError
 
 if TYPE_CHECKING:
@@ -150,6 +160,9 @@ def as_words(cells: Any) -> Words:
     import pandas as pd
 
     codes, values = pd.factorize(np.asarray(cells, object))
+    joined = "\n" + "\n".join(values) + "\n"
+    if joined.isascii() and not any(mark in joined for mark in ("\n ", " \n", "\t", "'", "\n\n")):
+        return Words(values.tolist(), codes)
     merged, tidied = pd.factorize(np.array([tidy(value) for value in values], object))
     return Words(tidied.tolist(), merged[codes])
 
@@ -169,8 +182,10 @@ def _has_numbers(words: Words) -> bool:
 
 def _read_numbers(words: Words, decimal: str | None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each row: its number, whether it holds none, and whether that is for want of the decimal mark."""
-    votes = decimal_marks(words.values[:_SAMPLE]) or decimal_marks(word for word in words.values if "," in word)
-    mark = votes.most_common(1)[0][0] if votes and not decimal else decimal
+    mark = decimal or usual_mark(words.values[:_SAMPLE]) or usual_mark(word for word in words.values if "," in word)
+    bare = read_bare_numbers(words.values, mark or ".")
+    if bare is not None and (mark or "," not in "".join(words.values)):
+        return bare[words.codes], np.zeros(len(words.codes), bool), np.zeros(len(words.codes), bool)
     read = [read_number(word, mark or ".") for word in words.values]
     numbers = np.array([item[0] if item else np.nan for item in read])
     units = [item[1] if item and not np.isnan(item[0]) else None for item in read]

@@ -4,6 +4,8 @@ import csv
 import io
 import warnings
 from dataclasses import replace
+from datetime import datetime
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +18,7 @@ from pcv.data.delimited import parse_rows
 from pcv.data.layout import find_layout
 from pcv.data.options import Dialect
 from pcv.data.source import Source, open_source, unless_damaged
-from pcv.data.spelling import Words
+from pcv.data.spelling import Words, excerpt, usual_mark
 from pcv.data.table import Table, as_words, typed, unique_names
 from pcv.errors import InputError
 
@@ -40,8 +42,10 @@ def table_from_source(source: Source, dialect: Dialect, like: Schema | None = No
     if source.format == "delimited":
         return _delimited_table(name, source.data, dialect, like)
     if source.format == "xlsx":
-        text, notes = _sheet_text(source)
-        table = _delimited_table(name, text, replace(dialect, delimiter=","), like)
+        rows, notes = _sheet_rows(source)
+        written = (cell.strip() for row in rows[:100] for cell in row if isinstance(cell, str))
+        dialect = replace(dialect, delimiter=",", decimal=dialect.decimal or usual_mark(written))
+        table = _delimited_table(name, _as_csv(rows, dialect.decimal or "."), dialect, like)
         return replace(table, notes=notes + table.notes, line_word="row")
     return replace(array_table(name, read_arrays(source)), dialect=dialect)
 
@@ -49,31 +53,44 @@ def table_from_source(source: Source, dialect: Dialect, like: Schema | None = No
 def _delimited_table(source: str, data: bytes, dialect: Dialect, like: Schema | None) -> Table:
     names = like.file_columns if like and like.has_header else ()
     values = {*like.labels, *(word for column in like.columns for word in column.categories)} if like else ()
-    return parse_rows(source, data, find_layout(source, data, dialect, names, values), dialect)
+    layout = find_layout(source, data, dialect, names, values)
+    table = parse_rows(source, data, layout, dialect)
+    may_be_whole = like and len(table.columns) < layout.width == len(like.file_columns) and not table.has_header
+    if like and may_be_whole and like.file_columns[-1] not in like.target:
+        raise InputError(
+            f"{source}: every line ends in a separator, so either the last column is empty or the target is left out."
+            " Remove those separators, or write NA in the empty cells."
+        )
+    return table
 
 
-def _sheet_text(source: Source) -> tuple[bytes, tuple[str, ...]]:
-    """The first sheet that holds a table, as CSV, so that the rules for text hold for it too."""
+def _sheet_rows(source: Source) -> tuple[list[tuple[Any, ...]], tuple[str, ...]]:
+    """The rows of the first sheet that isn't a cover page, and a note if there was a choice."""
     import openpyxl
 
     with unless_damaged(source.path), warnings.catch_warnings(action="ignore"):
         book = openpyxl.load_workbook(source.stream(), read_only=True, data_only=True)
         sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-        for sheet in sheets:
+        for sheet in [*sheets, sheets[0]]:
             sheet.reset_dimensions()  # some programs record a wrong size
             rows = list(sheet.values)
-            if sum(isinstance(cell, int | float) for row in rows[:50] for cell in row) > 3 or len(rows) > 20:
+            if len(rows) > 20 or sum(isinstance(cell, int | float) for row in rows for cell in row) > 3:
                 break
-        else:
-            sheet = sheets[0]
-            rows = list(sheet.values)
-    cells = np.full((len(rows), max(map(len, rows), default=0)), None)
-    for padded, row in zip(cells, rows):
-        padded[: len(row)] = row
+    return rows, (f"Read the sheet '{excerpt(sheet.title)}', one of {len(sheets)}.",) if len(sheets) > 1 else ()
+
+
+def _as_csv(rows: list[tuple[Any, ...]], decimal: str) -> bytes:
+    """A sheet as text, so that titles, gaps and numbers typed as text follow the same rules."""
+
+    def spell(cell: Any) -> Any:
+        if isinstance(cell, datetime):
+            return str(cell).removesuffix(" 00:00:00")
+        return repr(cell).replace(".", decimal) if isinstance(cell, float) else cell
+
+    used = [column for column in zip_longest(*rows) if column.count(None) < len(column)]
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(cells[:, np.not_equal(cells, np.array(None)).any(axis=0)])
-    notes = (f"Read the sheet '{sheet.title}', one of {len(sheets)}.",) if len(sheets) > 1 else ()
-    return text.getvalue().encode(), notes
+    csv.writer(text, lineterminator="\n").writerows(zip(*(map(spell, column) for column in used)))
+    return text.getvalue().encode()
 
 
 def table_from_frame(frame: "pd.DataFrame", source: str = "the data frame") -> Table:

@@ -16,6 +16,10 @@ _FEW_INTEGERS = 12
 _MANY_INTEGERS = 50
 
 
+class Undecided(InputError):
+    """The file is sound, but the user has to say what its target is."""
+
+
 @dataclass(frozen=True)
 class Target:
     kind: Kind
@@ -68,7 +72,7 @@ def _judge_kind(table: Table, name: str) -> Kind:
         return "classes"
     if count > _MANY_INTEGERS or (count > _FEW_INTEGERS and mostly_once):
         return "quantity"
-    raise InputError(
+    raise Undecided(
         f"{table.source}: the target holds {count} whole numbers from {numbers.min():.0f} to {numbers.max():.0f}, which"
         " may be classes or a quantity. Give --model c-svc for classes, or --model epsilon-svr for a quantity."
     )
