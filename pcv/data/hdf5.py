@@ -1,8 +1,10 @@
 """pcv's own HDF5 layout. Arrays are contiguous and uncompressed, so that ranks can map them into memory."""
 
 import json
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+import numpy as np
 from scipy.sparse import csr_array
 
 from pcv.data.dataset import Dataset, Schema
@@ -45,11 +47,17 @@ def read_schema(group: "h5py.Group") -> Schema:
     return Schema.from_dict(json.loads(group["schema"][()]))
 
 
-def read_dataset(group: "h5py.Group") -> Dataset:
-    schema, stored = read_schema(group), group["features"]
-    is_sparse = "shape" in stored.attrs
-    parts = [stored[part] for part in SPARSE_PARTS] if is_sparse else [stored]
-    check_memory(group.file.filename, sum(part.nbytes for part in parts))
-    features = csr_array(tuple(part[()] for part in parts), tuple(stored.attrs["shape"])) if is_sparse else stored[()]
-    per_row = {name: group[name][()] if name in group else None for name in PER_ROW}
+def read_dataset(group: "h5py.Group", read: "Callable[[h5py.Dataset], np.ndarray] | None" = None) -> Dataset:
+    """`read` turns a stored array into one in memory, for instance by mapping it; by default it is copied."""
+    schema, stored, read = read_schema(group), group["features"], read or _copy
+    if "shape" in stored.attrs:
+        features = csr_array(tuple(read(stored[part]) for part in SPARSE_PARTS), tuple(stored.attrs["shape"]))
+    else:
+        features = read(stored)
+    per_row = {name: read(group[name]) if name in group else None for name in PER_ROW}
     return Dataset(features, schema=schema, notes=tuple(json.loads(group["notes"][()])), **per_row)
+
+
+def _copy(stored: "h5py.Dataset") -> np.ndarray:
+    check_memory(stored.file.filename, stored.nbytes)
+    return stored[()]
