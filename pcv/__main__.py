@@ -1,0 +1,5 @@
+"""`python -m pcv` is `pcv`."""
+
+from pcv.cli.main import main
+
+main()

@@ -1,0 +1,96 @@
+"""Rows and splits that the master writes once and every worker maps, so that a node holds one copy."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+from scipy.sparse import csr_array, issparse
+
+from pcv.data.dataset import Dataset
+from pcv.data.files import replacing
+from pcv.data.hdf5 import SPARSE_PARTS, read_schema, write_dataset
+from pcv.data.splits import Split
+
+
+def digest(*parts: Any) -> str:
+    """A fingerprint of arrays, sparse matrices and anything else with a faithful repr."""
+    hashed = hashlib.sha256()
+    for part in parts:
+        if issparse(part):
+            part = digest(part.shape, part.data, part.indices.astype(np.int64), part.indptr.astype(np.int64))
+        if isinstance(part, np.ndarray):
+            hashed.update(np.ascontiguousarray(part).data)
+            part = part.dtype.str, part.shape
+        hashed.update(repr(part).encode() + b"\0")
+    return hashed.hexdigest()[:32]
+
+
+def fingerprint(dataset: Dataset) -> str:
+    return digest(dataset.features, dataset.target, dataset.groups, dataset.times, dataset.weights, dataset.schema)
+
+
+# A handle's repr leaves out where its file lies, so that a moved run folder still resumes.
+@dataclass(frozen=True)
+class SharedData:
+    path: Path = field(repr=False)
+    fingerprint: str
+    width: float  # stored values in an average row
+    classes: int  # 0 for a quantity
+
+
+@dataclass(frozen=True)
+class SharedSplit:
+    path: Path = field(repr=False)
+    start: int = field(repr=False)  # where its training rows, then its held-out rows, begin
+    fingerprint: str
+    train_size: int
+    held_out_size: int
+
+
+def data_handle(path: Path, dataset: Dataset) -> SharedData:
+    return SharedData(path, fingerprint(dataset), dataset.features.size / len(dataset), len(dataset.schema.labels))
+
+
+def split_handles(path: Path, splits: Sequence[Split]) -> tuple[SharedSplit, ...]:
+    starts = np.cumsum([0] + [len(split.train) + len(split.held_out) for split in splits])
+    return tuple(
+        SharedSplit(path, int(start), digest(*(np.asarray(rows, np.int64) for rows in split)), *map(len, split))
+        for start, split in zip(starts, splits)
+    )
+
+
+def write_shared(path: Path, dataset: Dataset | None, splits: Sequence[Split]) -> None:
+    with replacing(path) as draft, h5py.File(draft, "w", locking=False) as file:
+        if dataset is not None:
+            write_dataset(file, dataset)
+        file["split_sizes"] = np.array([tuple(map(len, split)) for split in splits], np.int64).reshape(-1, 2)
+        file["split_rows"] = np.concatenate([np.empty(0), *(rows for split in splits for rows in split)]).astype("i4")
+
+
+def _mapped(stored: h5py.Dataset) -> np.ndarray:
+    if not stored.size:
+        return np.empty(stored.shape, stored.dtype)
+    # Copy-on-write pages are shared like read-only ones, and numba needs no second, read-only signature.
+    return np.asarray(np.memmap(stored.file.filename, stored.dtype, "c", stored.id.get_offset(), stored.shape))
+
+
+def map_dataset(path: Path) -> Dataset:
+    with h5py.File(path, "r", locking=False) as file:
+        schema, stored = read_schema(file), file["features"]
+        if schema.sparse:
+            features = csr_array(tuple(_mapped(stored[part]) for part in SPARSE_PARTS), tuple(stored.attrs["shape"]))
+        else:
+            features = _mapped(stored)
+        return Dataset(
+            features, _mapped(file["target"]), schema, weights=file["weights"][()] if "weights" in file else None
+        )
+
+
+def read_split(path: Path, handle: SharedSplit) -> Split:
+    with h5py.File(path, "r", locking=False) as file:
+        rows = file["split_rows"][handle.start : handle.start + handle.train_size + handle.held_out_size]
+    return Split(*np.split(rows.astype(np.int64), [handle.train_size]))

@@ -1,0 +1,154 @@
+"""The run folder: its name, whose job it holds, and its small files."""
+
+import json
+import math
+import re
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from pcv.data.files import replacing
+from pcv.data.shared import digest
+from pcv.errors import InputError
+from pcv.run.lock import Lock
+from pcv.run.settings import JobSettings
+
+FORMAT = 1
+JOB = "job.json"
+CONFIG = "config.toml"
+SUMMARY = "summary.json"
+# What any job may write. A study's further files are listed in job.json.
+_USUAL_FILES = {
+    *(CONFIG, SUMMARY, "progress.json", "journal.jsonl", "work", "data.h5", "results.csv", "held_out.csv"),
+    *("model.h5", "model.libsvm", "scale.range", "report.html", "figures"),
+}
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no NaN, and knows no numpy."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, Mapping):
+        return {name: _finite(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def write_json(path: Path, content: Mapping[str, Any]) -> None:
+    with replacing(path) as draft:
+        draft.write_text(json.dumps(_finite(content), indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
+def read_json(folder: Path, name: str) -> dict[str, Any]:
+    """One of a run's JSON files, which must be there."""
+    if not (folder / JOB).is_file():
+        raise InputError(f"{folder} is not a run folder: it has no {JOB}. Give the folder that a pcv job wrote.")
+    try:
+        content: dict[str, Any] = json.loads((folder / name).read_text(encoding="utf-8"))
+    except FileNotFoundError:
+        raise InputError(f"{folder} has no {name} yet. Run the job's command again to finish it.") from None
+    except ValueError as error:
+        raise InputError(f"{folder / name} is damaged: {error}") from None
+    if content.get("format", FORMAT) > FORMAT:
+        raise InputError(f"{folder} has format {content['format']}, from a newer pcv. Upgrade pcv to open it.")
+    return content
+
+
+def _differences(held: dict[str, Any], wanted: dict[str, Any]) -> list[str]:
+    if held["command"] != wanted["command"]:
+        return [f"it is a job of `pcv {held['command']}`"]
+    old, new = held["settings"], wanted["settings"]
+    found = [
+        f"--{name} was {old.get(name, 'not given')} and is now {new.get(name, 'not given')}"
+        for name in sorted(old.keys() | new.keys())
+        if old.get(name) != new.get(name)
+    ]
+    for name, values in held["grid"].items():
+        if lost := [value for value in values if value not in wanted["grid"].get(name, [])]:
+            found.append(f"its grid has --{name} {','.join(f'{value:g}' for value in lost)}, which this one lacks")
+    names = sorted(held["inputs"].keys() | wanted["inputs"].keys())
+    return found + [
+        f"the {name} has changed" for name in names if held["inputs"].get(name) != wanted["inputs"].get(name)
+    ]
+
+
+def _check_free(folder: Path, job: dict[str, Any], overwrite: bool) -> None:
+    if (folder / JOB).exists():
+        if not overwrite and (differences := _differences(read_json(folder, JOB), job)):
+            raise InputError(
+                f"{folder} holds another job: {'; '.join(differences)}. Give another --out, or add --overwrite."
+            )
+    elif taken := [path.name for path in folder.iterdir() if _is_ours(path)]:
+        raise InputError(f"{folder} is not a run folder, and its {', '.join(taken)} would be lost. Give another --out.")
+
+
+def _is_ours(path: Path) -> bool:
+    return path.name in _USUAL_FILES
+
+
+def _clear(folder: Path) -> None:
+    """Removes what the job here wrote, and nothing else."""
+    written = read_json(folder, JOB).get("files", [])
+    for path in folder.iterdir():
+        if _is_ours(path) or path.name in written:
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+class Folder:
+    """A run folder that this job holds, from its opening to `close`."""
+
+    def __init__(self, settings: JobSettings, name: str, inputs: Mapping[str, str]) -> None:
+        """`inputs` gives the fingerprint of each input, by a name such as "training data"."""
+        self._job: dict[str, Any] = {
+            "format": FORMAT,
+            "command": settings.command,
+            "settings": settings.stored("job"),
+            "grid": settings.stored("grid"),
+            "inputs": dict(inputs),
+        }
+        stem = re.sub(r"[^\w-]+", "-", name.split(".")[0]).strip("-")[:60]
+        self.path = settings.out or Path(f"pcv-{stem}-{digest(json.dumps(self._job, sort_keys=True))[:8]}")
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"can't make the run folder {self.path}: {error.strerror}. Give another --out.") from None
+        self._lock = Lock(self.path)
+        try:
+            self._take_over(settings)
+        except BaseException:
+            self.close()
+            raise
+
+    def _take_over(self, settings: JobSettings) -> None:
+        _check_free(self.path, self._job, settings.overwrite)
+        held = (self.path / JOB).exists()
+        if held and settings.overwrite:
+            self._check_inputs_survive(settings)
+            _clear(self.path)
+        self._job["files"] = read_json(self.path, JOB)["files"] if held and not settings.overwrite else []
+        write_json(self.path / JOB, self._job)
+        with replacing(self.path / CONFIG) as draft:
+            config = {"command": settings.command} | settings.stored("job", "grid", "input")
+            draft.write_text(tomli_w.dumps(config), encoding="utf-8")
+
+    def _check_inputs_survive(self, settings: JobSettings) -> None:
+        for value in settings.stored("input").values():
+            for source in map(Path, map(str, value if isinstance(value, list) else [value])):
+                if source.is_absolute() and source.resolve().parent == self.path.resolve() and _is_ours(source):
+                    raise InputError(f"--overwrite would delete {source}, which this job reads. Give another --out.")
+
+    def file(self, name: str) -> Path:
+        """The path for an output, which from now on counts as the job's own."""
+        path = self.path / name
+        if not _is_ours(path) and name not in self._job["files"]:
+            if path.exists():
+                raise InputError(f"{path} is not from this job, and would be lost. Move it, or give another --out.")
+            self._job["files"].append(name)
+            write_json(self.path / JOB, self._job)
+        return path
+
+    def close(self) -> None:
+        self._lock.release()

@@ -1,0 +1,77 @@
+"""What a worker holds from task to task: the mapped data, some prepared folds, and one fold's points."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from pcv.cluster.work import Context
+from pcv.data.dataset import Dataset, Matrix
+from pcv.data.shared import SharedData, SharedSplit, digest, map_dataset, read_split
+from pcv.data.splits import Split
+from pcv.svm.method import Method
+from pcv.svm.model import select
+from pcv.svm.training import Training
+
+if TYPE_CHECKING:
+    from pcv.svm.space import Space
+
+_SHARE_FOR_FOLDS = 1 / 8
+_MOST_FOLDS = 64
+_MOST_DATASETS = 16  # each keeps files open
+
+
+def dataset(context: Context, data: SharedData) -> Dataset:
+    mapped = context.cache.setdefault("datasets", {})
+    if data.fingerprint not in mapped:
+        if len(mapped) == _MOST_DATASETS:
+            del mapped[next(iter(mapped))]
+        mapped[data.fingerprint] = map_dataset(context.local_path(data.path))
+    return mapped[data.fingerprint]
+
+
+def split(context: Context, handle: SharedSplit) -> Split:
+    return read_split(context.local_path(handle.path), handle)
+
+
+def fold(
+    context: Context, data: SharedData, rows: SharedSplit, method: Method, columns: tuple[int, ...]
+) -> tuple[Training, "Space"]:
+    from pcv.svm.space import Space
+
+    def chosen() -> Dataset:
+        whole = dataset(context, data)
+        return replace(whole, features=select(whole.features, np.array(columns, np.int64)))
+
+    folds, name = context.cache.setdefault("folds", {}), (data, rows.fingerprint, method, columns)
+    if name not in folds:
+        training = Training.prepare(chosen(), split(context, rows), method)
+        room = min(_MOST_FOLDS, _SHARE_FOR_FOLDS * context.memory / _fold_bytes(training))
+        while folds and len(folds) >= room:
+            del folds[next(iter(folds))]
+        folds[name] = training, _points_key(context, data, columns, training)
+    training, key = folds[name]
+    if context.cache.get("points") != key:
+        context.cache.update(points=None, space=None)  # frees the old kernel before the new one grows
+        points = training.points(chosen().features)
+        memory = int((1 - _SHARE_FOR_FOLDS) * context.memory) - _matrix_bytes(points)
+        context.cache.update(points=key, space=Space(points, max(memory, context.memory // 8)))
+    return training, context.cache["space"]
+
+
+def _points_key(context: Context, data: SharedData, columns: tuple[int, ...], training: Training) -> str:
+    """Equal for folds whose scaled points are equal."""
+    features, scaler = dataset(context, data).features, training.scaler
+    has_gaps = np.isnan((features.data if isinstance(features, csr_array) else features).sum())
+    return digest(data, columns, training.rows, scaler.centre, scaler.reach, scaler.quantiles, has_gaps and scaler.fill)
+
+
+def _fold_bytes(training: Training) -> int:
+    return 24 * (
+        sum(len(problem.rows) for problem in training.problems) + len(training.rows) + len(training.scaler.fill)
+    )
+
+
+def _matrix_bytes(points: Matrix) -> int:
+    return int(12 * points.nnz if isinstance(points, csr_array) else points.nbytes)

@@ -1,0 +1,67 @@
+"""Predictions and models, as the files and columns that users see."""
+
+from typing import Any
+
+import numpy as np
+
+from pcv.data.dataset import Dataset, Schema
+from pcv.data.files import write_csv
+from pcv.run.folder import Folder
+from pcv.search import compound
+from pcv.search.inputs import labelled_rows
+from pcv.search.metrics import Metric
+from pcv.search.sums import sums_of
+from pcv.svm import libsvm_files
+from pcv.svm.model import Model
+from pcv.svm.probability import probabilities
+
+Columns = dict[str, Any]
+
+
+def spelled(schema: Schema, target: np.ndarray) -> np.ndarray:
+    """In the user's own labels or units. Several labels are joined by +, and an unknown class is empty."""
+    if schema.kind == "quantity":
+        return target
+    if schema.kind == "classes":
+        return np.array([*schema.labels, None], object)[np.nan_to_num(target, nan=-1).astype(np.int64)]
+    combinations, which = np.unique(target > 0, axis=0, return_inverse=True)
+    return np.array(["+".join(np.array(schema.labels)[row]) for row in combinations], object)[which]
+
+
+def prediction_columns(schema: Schema, predicted: np.ndarray, chances: np.ndarray | None = None) -> Columns:
+    """`prediction`; then a 0/1 column for each of several labels or faults; then the probabilities."""
+    columns: Columns = {"prediction": spelled(schema, predicted)}
+    if schema.kind == "multilabel" or compound.is_compound(schema):
+        single = predicted if schema.kind == "multilabel" else compound.faults(schema)[predicted.astype(np.int64)]
+        names = compound.as_read(schema).labels
+        columns |= {f"prediction_{name}": column.astype(np.int64) for name, column in zip(names, single.T)}
+    if chances is not None:
+        columns |= {f"probability_{label}": column for label, column in zip(schema.labels, chances.T)}
+    return columns
+
+
+def model_columns(model: Model, decisions: np.ndarray) -> Columns:
+    chances = probabilities(model.scheme, model.sigmoids, decisions) if len(model.sigmoids) else None
+    return prediction_columns(model.schema, model.scheme.decode(decisions), chances)
+
+
+def score_test(folder: Folder, model: Model, metric: Metric, test: Dataset, rows: np.ndarray) -> dict[str, Any]:
+    """Writes test_predictions.csv, and gives the summary's `test`. `rows` are the test's rows in their file."""
+    decisions, known = model.decide(test.features), labelled_rows(test)
+    truth = test.truth[known]
+    columns = {"row": rows + 1, "actual": spelled(test.schema, test.truth)} | model_columns(model, decisions)
+    write_csv(folder.file("test_predictions.csv"), columns)
+    metrics = metric.all_of(sums_of(model.scheme, truth, decisions[known], truth[0]))
+    return {"score": float(metrics[metric.name]), "rows": len(known), "metrics": metrics}
+
+
+def save_model(folder: Folder, model: Model) -> list[str]:
+    """Writes model.h5, and LIBSVM's files where they can hold the model. Gives notes on where they can't."""
+    model.save(folder.file("model.h5"))
+    if not libsvm_files.has_libsvm_form(model):
+        return ["LIBSVM's format holds only one-against-one voting, so there is no model.libsvm: use `pcv predict`."]
+    libsvm_files.write_model(folder.file("model.libsvm"), model)
+    if not libsvm_files.has_range_form(model):
+        return ["svm-scale has no rank scaling, so there is no scale.range: use `pcv predict`."]
+    libsvm_files.write_range(folder.file("scale.range"), model)
+    return []
