@@ -4,6 +4,7 @@ import ctypes
 import re
 import threading
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from libsvm import svm
@@ -39,26 +40,43 @@ def _nodes(points: Matrix) -> tuple[np.ndarray, np.ndarray]:
     return nodes, nodes.ctypes.data + _NODE.itemsize * (sparse.indptr[:-1] + rows).astype(np.intp)
 
 
-def _options(problem: Problem, walk: Walk, step: Step, memory: int) -> str:
-    kernel = walk.kernel
-    options = (
-        f"-s {_MODELS[walk.model]} -t {_KERNELS[kernel.kind]} -g {kernel.gamma} -d {kernel.degree} -r {kernel.coef0} "
-        f"-c {step.cost} -p {step.epsilon} -n {walk.nu} -e {walk.tol} -m {max(memory / 2**20, 1)}"
+def _structure(kind: Any, **fields: Any) -> Any:
+    """One of LIBSVM's structures without its constructor, which would copy every row or reset the shared log."""
+    structure = kind.__new__(kind)
+    ctypes.Structure.__init__(structure, **fields)
+    return structure
+
+
+def _parameters(problem: Problem, walk: Walk, step: Step, memory: int) -> Any:
+    signs = (1, -1) if walk.model == "c-svc" else ()
+    return _structure(
+        svm.svm_parameter,
+        svm_type=_MODELS[walk.model],
+        kernel_type=_KERNELS[walk.kernel.kind],
+        degree=walk.kernel.degree,
+        gamma=walk.kernel.gamma,
+        coef0=walk.kernel.coef0,
+        cache_size=max(memory / 2**20, 1),
+        eps=walk.tol,
+        C=step.cost,
+        nr_weight=len(signs),
+        weight_label=(ctypes.c_int * 2)(*signs),
+        weight=(ctypes.c_double * 2)(*(problem.weights[problem.target == sign][0] for sign in signs)),
+        nu=walk.nu,
+        p=step.epsilon,
+        shrinking=1,
     )
-    if walk.model == "c-svc":
-        for sign in (1, -1):
-            options += f" -w{sign} {problem.weights[problem.target == sign][0]}"
-    return options
 
 
-def _train(addresses: np.ndarray, problem: Problem, options: str) -> tuple[np.ndarray, np.ndarray, float, bool]:
+def _train(addresses: np.ndarray, problem: Problem, parameters: Any) -> tuple[np.ndarray, np.ndarray, float, bool]:
     """The support vectors' rows and coefficients, the offset, and whether it converged."""
     rows, target = addresses[problem.rows], np.ascontiguousarray(problem.target)
-    task = svm.svm_problem.__new__(svm.svm_problem)  # its constructor would copy every row again
-    task.l = len(rows)
-    task.y = target.ctypes.data_as(ctypes.POINTER(ctypes.c_double))
-    task.x = rows.ctypes.data_as(ctypes.POINTER(ctypes.POINTER(svm.svm_node)))
-    parameters = svm.svm_parameter(options)
+    task = _structure(
+        svm.svm_problem,
+        l=len(rows),
+        y=target.ctypes.data_as(ctypes.POINTER(ctypes.c_double)),
+        x=rows.ctypes.data_as(ctypes.POINTER(ctypes.POINTER(svm.svm_node))),
+    )
     if complaint := svm.libsvm.svm_check_parameter(task, parameters):
         if b"infeasible" in complaint:
             raise Unfittable("ν is infeasible: it can't exceed twice the smaller class's share of a pair of classes")
@@ -79,7 +97,7 @@ def fit(space: Space, problems: Sequence[Problem], walk: Walk, checkpoints: Chec
     _kept_alive, addresses = _nodes(space.points)
     with _POOLS.limit(limits=1, user_api="openmp"):
         fits = [
-            _train(addresses, problem, _options(problem, walk, step, space.memory))
+            _train(addresses, problem, _parameters(problem, walk, step, space.memory))
             for step in walk.steps
             for problem in problems
         ]

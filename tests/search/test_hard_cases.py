@@ -14,7 +14,7 @@ def blobs():
 
 def test_a_fit_that_never_converges_is_capped_and_not_crowned(pcv, write_table):
     path = write_table(*datasets.load_iris(return_X_y=True))
-    hopeless = ("--kernel", "poly", "--degree", "7", "--cost", "0.67", "--scale", "none", "--folds", "2")
+    hopeless = ("--kernel", "poly", "--degree", "7", "--cost", "0.67", "--scale", "none")
     ran = pcv("tune", path, *hopeless, "--gamma", "0.01,4178")
     assert list(ran.table()["converged"]) == [True, False]
     assert ran.summary["best"]["gamma"] == 0.01
@@ -34,9 +34,11 @@ def test_targets_inside_the_tube_give_a_constant_and_the_reason(pcv, blobs, writ
 def test_constant_columns_change_nothing(pcv, blobs, write_table, scale):
     features, target = blobs
     plain = pcv("tune", write_table(features, target), *ONE, "--scale", scale).table()
-    padded = np.column_stack([features, np.full(60, 0.1), np.arange(60) == 3])
-    ran = pcv("tune", write_table(padded, target), *ONE, "--scale", scale)
-    assert ran.table()["score"][0] == plain["score"][0]
+    padded = np.column_stack([features, np.full(60, 0.1)])
+    assert pcv("tune", write_table(padded, target), *ONE, "--scale", scale).table()["score"][0] == plain["score"][0]
+    in_one_fold = write_table(np.column_stack([padded, np.arange(60) == 3]), features[:, 0] + target)
+    ran = pcv("tune", in_one_fold, *ONE, "--scale", scale)
+    assert np.isfinite(ran.table("held_out.csv")["prediction"]).all()
     assert "nan" not in (ran.folder / "model.libsvm").read_text()
 
 
@@ -71,7 +73,7 @@ def test_an_infeasible_nu_is_marked_with_its_reason(pcv, blobs, write_table):
 
 def test_a_feature_that_copies_the_target_is_named(pcv, blobs, write_table):
     features, target = blobs
-    assert "'answer'" in pcv("tune", write_table(features, target, answer=target), *ONE).err
+    assert "answer is a copy of the target" in pcv("tune", write_table(features, target, answer=target), *ONE).err
 
 
 def test_a_test_file_of_another_width_stays_aligned(pcv, tmp_path):
