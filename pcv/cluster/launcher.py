@@ -29,7 +29,7 @@ class Launcher(NamedTuple):
         return int(os.environ[self.size_variable]) if self.size_variable in os.environ else None
 
 
-OWN_MPIRUN = "the mpirun of the MPI library that pcv loads (`pcv doctor` names it)"
+OWN_MPIRUN = "the mpirun that came with this environment's MPI library"
 # In order: an mpirun inside a Slurm job starts its daemons with srun, so its ranks have both sets of variables.
 LAUNCHERS = (
     Launcher(

@@ -1,9 +1,12 @@
 import os
+import shutil
+import tempfile
 from pathlib import Path
 
+import psutil
 import pytest
 
-from tests.cluster.launching import BIN
+from tests.cluster.launching import BIN, run, started
 
 
 @pytest.fixture(scope="session")
@@ -24,3 +27,32 @@ def openmpi():
 @pytest.fixture(params=["mpich", "openmpi"])
 def mpirun(request):
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="session")
+def namespaces():
+    if not (shutil.which("ip") and shutil.which("unshare")) or run("unshare", "--net", "--mount", "true").returncode:
+        pytest.skip("several nodes on one machine need iproute2, and root with the right to make namespaces")
+
+
+@pytest.fixture(scope="session")
+def slurm_shell(namespaces):
+    """The words that put a command on the head node of a real two-node Slurm."""
+    if not all(map(shutil.which, ["slurmctld", "slurmd", "munged"])):
+        pytest.skip("Slurm is absent: install slurm-wlm and munge")
+    private = ["unshare", "--net", "--mount", "--uts", "--pid", "--fork", "--kill-child", "--mount-proc"]
+    script = Path(__file__).with_name("slurm_up.sh")
+    # A socket's path must be short, which pytest's own folders are not.
+    with tempfile.TemporaryDirectory() as folder, started(*private, script, folder) as cluster:
+        assert cluster.stdout.readline() == "ready\n", cluster.stderr.read()
+        first = psutil.Process(cluster.pid).children()[0].pid
+        yield [
+            "nsenter",
+            f"--target={first}",
+            "--net",
+            "--mount",
+            "--uts",
+            "--pid",
+            "env",
+            f"SLURM_CONF={folder}/slurm.conf",
+        ]

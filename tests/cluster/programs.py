@@ -8,12 +8,13 @@ import socket
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 from pcv.cluster.launch import is_echo, leave, run_together
 from pcv.cluster.work import Saved
 from pcv.errors import InputError, PcvError
-from tests.cluster.tasks import Job, announce, count, fail, finished, nap, never_yield, pool_sizes, values
+from tests.cluster.tasks import Job, announce, count, fail, finished, nap, never_yield, pool_sizes, rank, values
 
 
 def ranks(executor, folder):
@@ -35,7 +36,7 @@ def child(executor, folder):
 
 
 def _fail_on_rank_1(context):
-    if "1" in (os.environ.get("PMI_RANK"), os.environ.get("OMPI_COMM_WORLD_RANK")):
+    if rank() == 1:
         fail(context, ZeroDivisionError("no luck"))
     time.sleep(60)
 
@@ -56,17 +57,16 @@ def long_tasks(executor, folder):
 
 
 def between_rounds(executor, folder):
-    executor.on_every_rank(_Announce(folder))
+    executor.on_every_rank(partial(_announce, folder))
     time.sleep(60)
 
 
-class _Announce(str):
-    def __call__(self, context):
-        announce(self)
+def _announce(folder, context):
+    announce(folder)
 
 
 def _count_or_die(context):
-    if context.resumed is None and os.environ["OMPI_COMM_WORLD_RANK"] == "2":
+    if context.resumed is None and rank() == 2:
         context.checkpoint(lambda: list(range(7)))
         time.sleep(0.2)
         os.kill(os.getpid(), signal.SIGKILL)
@@ -74,9 +74,8 @@ def _count_or_die(context):
 
 
 def worker_dies(executor, folder):
-    executor.on_every_rank(_Announce(folder))
     executor.preload([Job.__module__])
-    time.sleep(0.1)
+    executor.on_every_rank(partial(_announce, folder))
     events = list(executor.run([Job(_count_or_die)] * 4))
     later = finished(executor.run([Job(nap, (0.05,))] * 6))
     return {
@@ -86,25 +85,20 @@ def worker_dies(executor, folder):
     }
 
 
-def _digest(context, path):
+def _digest(path, context):
     local = context.local_path(path)
     return socket.gethostname(), str(local), local.stat().st_ino, hashlib.sha256(local.read_bytes()).hexdigest()
 
 
-class _Digest(str):
-    def __call__(self, context):
-        return _digest(context, Path(self))
-
-
 def shared_file(executor, folder):
-    return [event.value for event in executor.on_every_rank(_Digest(Path(folder, "data")))]
+    return [event.value for event in executor.on_every_rank(partial(_digest, Path(folder, "data")))]
 
 
 def slow_importer(executor, folder):
     Path(folder, "sluggish.py").write_text(
-        "import os, time\n"
+        "import time\n"
         "from tests.cluster import tasks\n"
-        "time.sleep(60 * ('1' in (os.environ.get('PMI_RANK'), os.environ.get('OMPI_COMM_WORLD_RANK'))))\n"
+        "time.sleep(60 * (tasks.rank() == 1))\n"
         "class Job(tasks.Job): pass\n"
     )
     import sluggish
@@ -115,18 +109,25 @@ def slow_importer(executor, folder):
 def _huge(context):
     import numpy as np
 
-    array = np.zeros(2**31 + 8, np.uint8)
+    array = np.zeros(rank() * 2**31 + 8, np.uint8)
     array[-1] = 7
     return array
 
 
-def _huge_off_rank_0(context):
-    return _huge(context) if (os.environ.get("PMI_RANK") or os.environ["OMPI_COMM_WORLD_RANK"]) == "1" else None
-
-
 def huge_value(executor, folder):
-    array = executor.on_every_rank(_huge_off_rank_0)[1].value
+    array = executor.on_every_rank(_huge)[1].value
     return array.size, int(array[-1])
+
+
+def slot(executor, folder):
+    """Notes each slot in a file. The first lasts until it is stopped, after some progress if the folder says so."""
+    first = not Path(folder, "slots").exists()
+    if Path(folder, "progress").exists():
+        Path(os.environ["PCV_PROGRESS_FILE"]).touch()
+    with Path(folder, "slots").open("a") as slots:
+        print(os.environ["SLURM_JOB_ID"], executor.ranks, os.environ.get("PCV_RESUMING", 0), file=slots)
+    if first:
+        list(executor.run([Job(count, (10_000,))]))
 
 
 def main(name, folder):

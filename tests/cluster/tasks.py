@@ -63,10 +63,13 @@ def never_yield(context, folder):
     hashlib.pbkdf2_hmac("sha256", b"", b"", 2**31 - 1)  # one C call, many minutes long
 
 
+def rank():
+    return int(os.environ.get("OMPI_COMM_WORLD_RANK") or os.environ.get("PMI_RANK", "0"))
+
+
 def announce(folder):
     """Tells the test which process this rank is."""
-    rank = os.environ.get("OMPI_COMM_WORLD_RANK") or os.environ.get("PMI_RANK", "0")
-    Path(folder, f"rank-{rank}-{os.getpid()}").touch()
+    Path(folder, f"rank-{rank()}-{os.getpid()}").touch()
 
 
 def pool_sizes(context):

@@ -1,0 +1,37 @@
+#!/bin/bash
+# Runs one tuning job for each config file. Number the array from 1 to the count of files:
+#   sbatch --array=1-3 slurm/array.sbatch a.toml b.toml c.toml
+#SBATCH --signal=B:USR1@60
+#SBATCH --requeue
+#SBATCH --open-mode=append
+#SBATCH --job-name=pcv-array
+#SBATCH --output=pcv-%A_%a.out
+#SBATCH --ntasks=8
+#SBATCH --time=1:00:00
+
+trap 'warned=1; kill -USR1 "$pid" 2>/dev/null' USR1 TERM
+# Make pcv and mpirun available here, unless they are when you submit: module load ...; source .../activate
+: "${SLURM_ARRAY_TASK_ID:?submit with --array=1-N}" "${!SLURM_ARRAY_TASK_ID:?too few config files}"
+export PCV_PROGRESS_FILE=$PWD/.pcv-progress-$SLURM_JOB_ID
+((SLURM_RESTART_COUNT)) && export PCV_RESUMING=1
+
+mpirun pcv tune --config "${!SLURM_ARRAY_TASK_ID}" &
+
+pid=$!
+while kill -0 "$pid" 2>/dev/null; do wait "$pid"; done # a signal ends a wait early
+wait "$pid"
+status=$?
+rm "$PCV_PROGRESS_FILE" 2>/dev/null && progressed=1
+((status == 75 || (warned && status != 0 && status != 2))) || exit "$status"
+
+# The job stopped early. It goes on in a new slot, unless it was cancelled or Slurm has requeued it already.
+job=$(scontrol show job "$SLURM_JOB_ID")
+[[ $job =~ JobState=RUNNING|Reason=TimeLimit|PreemptTime=[0-9] && $job == *" Restarts=${SLURM_RESTART_COUNT:-0} "* ]] || exit 75
+if ! ((progressed)) && ! [[ $job =~ PreemptTime=[0-9] ]]; then
+    echo "pcv: a whole slot made no progress, so the job is not queued again. Raise --time and submit it again." >&2
+    exit 1
+fi
+[[ $job == *JobState=RUNNING* ]] && scontrol requeue "$SLURM_JOB_ID" ||
+    PCV_RESUMING=1 SLURM_RESTART_COUNT=0 sbatch --dependency="afterany:$SLURM_JOB_ID" --partition="$SLURM_JOB_PARTITION" \
+        ${SLURM_JOB_ACCOUNT:+"--account=$SLURM_JOB_ACCOUNT"} ${SLURM_ARRAY_TASK_ID:+"--array=$SLURM_ARRAY_TASK_ID"} "$0" "$@"
+exit 75
