@@ -29,7 +29,9 @@ def role_options(function: Callable[..., None]) -> Callable[..., None]:
         roles = Roles(
             names(target) if target else (),
             names(drop) if drop else (),
-            *(options.pop(name) for name in ("group", "time_column", "weight_column")),
+            group=options.pop("group"),
+            time=options.pop("time_column"),
+            weight=options.pop("weight_column"),
             kind=None if model is None else "classes" if model in CLASSIFIERS else "quantity",
         )
         function(roles=roles, **options)

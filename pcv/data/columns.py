@@ -16,9 +16,10 @@ from pcv.data.targets import Undecided, merge_notes, read_target
 from pcv.errors import InputError
 
 _INDEX_NAME = re.compile(r"id|index|idx|row[ _.]?(id|names?|number|no)|rownames|#|level_0|序号|编号")
-_ID_NAME = re.compile(
-    r"(?i:unnamed: \d+|(.*[\W_])?(id|no\.?|nr\.?|number|key|code)|id[\W_].*|row|serial|sample|obs|case|record|patient"
-    r"|subject|.*[编序]号)|.*[a-z](Id|ID|No|Number)"
+_ID_NAME = re.compile(r"(?i:unnamed: \d+|(.*[\W_])?id|id[\W_].*|.*[编序]号)|.*[a-z](Id|ID)")
+# These name real features too, so their values must also look like ids.
+_LIKELY_ID_NAME = re.compile(
+    r"(?i:(.*[\W_])?(no\.?|nr\.?|number|key|code)|row|serial|sample|obs|case|record|patient|subject)|.*[a-z](No|Number)"
 )
 
 
@@ -90,7 +91,8 @@ def _gaps(table: Table, name: str) -> np.ndarray:
 
 
 def _feature_columns(table: Table, names: list[str], dated: list[str]) -> tuple[tuple[Column, ...], list[str]]:
-    columns, notes = [], []
+    columns: list[Column] = []
+    notes: list[str] = []
     left_out = defaultdict(list)
     for name in names:
         if name in dated or holds_clock(table, name):
@@ -126,14 +128,17 @@ def _is_row_id(table: Table, name: str, is_alone: bool) -> bool:
     cells = table.columns[name]
     is_first = name == next(iter(table.columns))
     is_index = bool(_INDEX_NAME.fullmatch(name_key(name)))
-    is_named = is_index or bool(_ID_NAME.fullmatch(name))
+    is_named, is_likely = is_index or bool(_ID_NAME.fullmatch(name)), bool(_LIKELY_ID_NAME.fullmatch(name))
     if isinstance(cells, Words):
-        return is_named and len(cells.values) >= 0.9 * len(table) > 2
-    if not (is_named or is_first or cells[0] in (0, 1)) or (cells != np.round(cells)).any():
+        return (is_named or is_likely) and len(cells.values) >= 0.9 * len(table) > 2
+    if not (is_named or is_likely or is_first or cells[0] in (0, 1)) or (cells != np.round(cells)).any():
         return False
-    if is_named:
-        share = len(np.unique(cells)) / len(cells)
-        return share >= 0.9 or ((is_index or name.startswith("Unnamed: ")) and share > 0.1 and np.ptp(cells) > 10)
+    values = np.unique(cells)
+    share = len(values) / len(cells)
+    if is_index or name.startswith("Unnamed: "):  # joined tables repeat their index
+        return share >= 0.9 or (share > 0.1 and len(values) > 10)
+    if is_named or is_likely:
+        return share >= 0.9 and bool(is_named or values[0] >= 10_000 or np.ptp(values) < 1.25 * len(values))
     # Without a telling name, only a count of the rows is plain enough.
     if is_alone or len(cells) < 10 or (table.has_header and not is_first):
         return False
@@ -152,24 +157,25 @@ def build_features(table: Table, columns: Sequence[Column], names: Sequence[str]
     """The features of `columns`, which this table calls `names`; and notes on categories that are new."""
     width = sum(len(column.categories) or 1 for column in columns)
     check_shape(table.source, len(table), width)
-    check_memory(table.source, 16 * len(table) * width)
-    features = np.zeros((width, len(table)))
-    notes, place = [], 0
+    check_memory(table.source, 8 * len(table) * width)
+    notes, sources = [], []
     for column, name in zip(columns, names):
-        if column.categories:
-            words = table.words(name)
-            codes = match_words(words, column.categories)
-            rows = np.flatnonzero(codes >= 0)
-            features[place + codes[rows].astype(int), rows] = 1
-            if (new := codes == -1).any():
-                notes.append(
-                    f"Column {listing([name])} has a category that the model doesn't know in"
-                    f" {counted(new.sum(), 'row')} ({listing(words.take(new).values)}), which counts as none."
-                )
-        else:
-            features[place] = table.numbers(name)
-        place += len(column.categories) or 1
-    return np.ascontiguousarray(features.T), notes
+        if not column.categories:
+            sources.append(table.numbers(name))
+            continue
+        words = table.words(name)
+        codes = match_words(words, column.categories)
+        sources += [codes == code for code in range(len(column.categories))]
+        if (new := codes == -1).any():
+            notes.append(
+                f"Column {listing([name])} has a category that the model doesn't know in"
+                f" {counted(new.sum(), 'row')} ({listing(words.take(new).values)}), which counts as none."
+            )
+    features = np.empty((len(table), width))
+    step = max(512, 2**17 // width)  # columns turn into rows much faster in blocks that fit the cache
+    for start in range(0, len(table), step):
+        features[start : start + step] = np.transpose([source[start : start + step] for source in sources])
+    return features, notes
 
 
 def _refuse(table: Table, name: str, wrong: np.ndarray, problem: str) -> None:

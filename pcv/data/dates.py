@@ -10,8 +10,19 @@ from pcv.data.spelling import CLOCK, DATE, GAPS, Words, excerpt, format_number, 
 from pcv.data.table import Table
 from pcv.errors import InputError
 
-_DATE_NAME = re.compile(r"(.*[\W_])?(date|datetime|timestamp|datum)|.*日期.*")
-_CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p", " %I:%M%p", " %H:%M:%S %z")
+_DATE_NAME = re.compile(r"(.*[\W_]|trade)?(date|date.?time|timestamp|datum)(\W*| \(.*)|.*(日期|交易日$).*")
+_CLOCKS = (
+    "",
+    " %H:%M",
+    " %H:%M:%S",
+    " %H:%M:%S.%f",
+    " %I:%M %p",
+    " %I:%M:%S %p",
+    " %I:%M%p",
+    ", %H:%M",
+    ", %H:%M:%S",
+    " %H:%M:%S %z",
+)
 _OFFSET = re.compile(r"(?<=:\d\d) ?(Z|UTC|GMT|[-+]\d\d(:?\d\d)?)$")
 _DAY = 86_400
 # Dates as numbers: the range that gives each away, its zero, and its unit in seconds.
@@ -76,7 +87,7 @@ def _from_numbers(numbers: np.ndarray) -> np.ndarray | None:
     known = numbers[~np.isnan(numbers)]
     if not len(known):
         return None
-    for digits, form in ((8, "%Y%m%d"), (6, "%Y%m"), (12, "%Y%m%d%H%M"), (14, "%Y%m%d%H%M%S")):
+    for digits, form in ((8, "%Y%m%d"), (6, "%Y%m"), (4, "%Y"), (12, "%Y%m%d%H%M"), (14, "%Y%m%d%H%M%S")):
         if 1800 * 10 ** (digits - 4) < known.min() and known.max() < 2200 * 10 ** (digits - 4):
             dates = _parse([format_number(number) for number in numbers], form)
             return dates if np.count_nonzero(~np.isnat(dates)) == len(known) else None
@@ -131,11 +142,14 @@ def _candidate_forms(example: str) -> list[str]:
     if numeric := re.match(r"\d\d?([-/.])\d\d?\1(\d{4}|\d\d)\b", example):
         mark, year = numeric[1], "%Y" if len(numeric[2]) == 4 else "%y"
         orders = [("%d", "%m", year), ("%m", "%d", year)][: 1 if mark == "." else 2]  # nobody writes 12.31.2024
-        time = example[numeric.end() :]
-        return [mark.join(order) + next((form for form in _CLOCKS if _fits(time, form)), "") for order in orders]
-    if re.match(r"\d{4}([-/.]\d|\d{4})", example) and not example.lower().endswith("m"):
-        return ["ISO8601"]
-    return ["mixed" if DATE.fullmatch(example) else "ISO8601"]
+        return [mark.join(order) + _clock_form(example[numeric.end() :]) for order in orders]
+    if year_first := re.match(r"\d{4}([-/.])\d\d?\1\d\d?(.*[AaPp][Mm])", example):
+        return [year_first[1].join(("%Y", "%m", "%d")) + _clock_form(year_first[2])]
+    return ["mixed" if DATE.fullmatch(example) and not re.match(r"\d{4}.?\d", example) else "ISO8601"]
+
+
+def _clock_form(text: str) -> str:
+    return next((form for form in _CLOCKS if _fits(text, form)), "")
 
 
 def _fits(text: str, form: str) -> bool:
@@ -151,6 +165,8 @@ def _parse(values: list[str], form: str) -> np.ndarray:
     def convert(texts: list[str], form: str) -> np.ndarray:
         return pd.to_datetime(texts, format=form, errors="coerce", utc=True).tz_localize(None).to_numpy("M8[us]")
 
+    if form == "mixed":  # safe only where the month is a word
+        values = [value if re.search("[A-Za-z]{3}", value) else "" for value in values]
     dates = convert(values, form)
     if " %H" in form and np.isnat(dates).any():  # spreadsheets leave out the time at midnight
         dates = np.where(np.isnat(dates), convert(values, form.partition(" %H")[0]), dates)

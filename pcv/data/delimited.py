@@ -4,11 +4,13 @@ import io
 import re
 import warnings
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pcv.data.layout import WHITESPACE, Layout, split_fields, uneven_row
+from pcv.data.headers import uneven_row
+from pcv.data.layout import WHITESPACE, Layout, split_fields
 from pcv.data.limits import check_shape
 from pcv.data.options import Dialect
 from pcv.data.spelling import GAPS, Words
@@ -78,7 +80,12 @@ class _Rows:
             return np.loadtxt(io.BytesIO(self.body), delimiter=delimiter, comments=None, ndmin=2, **options)
 
     def any_cells(self) -> list[np.ndarray | Words]:
-        frame = self._read_csv(na_values=_GAP_SPELLINGS, decimal=self.layout.decimal or ".")
+        read = partial(self._read_csv, na_values=_GAP_SPELLINGS, decimal=self.layout.decimal or ".")
+        try:
+            frame = read()
+        except InputError:
+            self._trim_stray_separators()
+            frame = read()
         self.lines = np.arange(len(frame)) if len(frame) == self.line_count else self._record_lines()
         self.kept = self._full_records(frame)
         rows = slice(None) if len(self.kept) == len(frame) else self.kept
@@ -92,6 +99,13 @@ class _Rows:
             cells[place] if place in cells else column.to_numpy(float)[rows]
             for place, (_, column) in enumerate(frame.items())
         ]
+
+    def _trim_stray_separators(self) -> None:
+        """Some lines may end in empty cells past the last column."""
+        mark = re.escape(self.layout.delimiter.encode())
+        cell = b'(?:"[^"\\n]*+"|[^%b"\\n]*+)' % mark
+        row = b"(?m)^((?:%b%b){%d}%b)%b++$" % (cell, mark, self.layout.width - 1, cell, mark)
+        self.body = re.sub(row, rb"\1", self.body)
 
     def text(self, place: int, count: int) -> np.ndarray:
         if self.is_plain:
@@ -149,18 +163,26 @@ class _Rows:
         record = (widths > self.layout.width).argmax()
         return uneven_row(self.source, self.first_line + lines[record], widths[record], self.layout.width)
 
+    def _has_every_separator(self) -> bool:
+        layout = self.layout
+        if layout.delimiter == WHITESPACE or layout.quote.encode() in self.body:
+            return False
+        return self.body.count(layout.delimiter.encode()) == (layout.width - 1) * self.line_count
+
     def _full_records(self, frame: "pd.DataFrame") -> np.ndarray:
         """The records that aren't empty. One that ends early is an error, since its cells may have shifted."""
         kept = np.ones(len(frame), bool)
         last = frame[self.layout.width - 1]
         suspects = np.flatnonzero(last.isna())
+        if len(suspects) and self._has_every_separator():
+            suspects = suspects[frame.iloc[suspects].isna().all(axis=1)]
         if len(suspects):
             text = np.array(self.body.decode().split("\n"), object)
             spans = np.diff(self.lines, append=self.line_count)
             suspects = suspects[spans[suspects] == 1]
             lines = text[self.lines[suspects]]
             is_blank = re.compile(rf'[\s"{re.escape(self.layout.delimiter)}]*').fullmatch
-            kept[suspects] = np.logical_not(list(map(is_blank, lines)))
+            kept[suspects] = ~np.fromiter(map(bool, map(is_blank, lines)), bool)
             if self.layout.width == 1:
                 kept[suspects] |= lines == '""'
             fields = split_fields("\n".join(lines) + "\n", self.layout.delimiter, self.layout.quote)

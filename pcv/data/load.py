@@ -72,7 +72,9 @@ def read_rows(path: Path, roles: Roles, dialect: Dialect, like: Schema | None = 
         labels = like.labels if like and like.kind == "multilabel" else ()
         return Numbered.from_text(parse_libsvm(name, source.data), labels)
     if source.format not in ARRAY_FORMATS:
-        return table_from_source(source, dialect, like)
+        return table_from_source(
+            source, dialect, like, [name for name in roles.target if name not in ("first", "last")]
+        )
     arrays = read_arrays(source)
     _, features, target = features_and_target(name, arrays)
     if issparse(features):

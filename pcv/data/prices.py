@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pcv.data.dates import holds_dates, read_dates, shortest_dates
+from pcv.data.dates import has_date_name, holds_dates, read_dates, shortest_dates
 from pcv.data.options import Dialect, PriceColumns
 from pcv.data.spelling import Words, counted, listing, name_key
 from pcv.data.table import Table
@@ -28,6 +28,7 @@ _NAMES = {
     "volume": ("volume", "vol", "成交量", "volumen", "stücke"),
     "ticker": ("ticker", "symbol", "tscode", "code", "股票代码", "证券代码", "指数代码", "代码", "isin", "wkn"),
 }
+_TIME_NAMES = {"time", "day", "month", "year", "period", "时间", "zeit", "tag"}
 _TRADITIONAL = str.maketrans("開盤價碼", "开盘价码")
 
 
@@ -47,8 +48,10 @@ def prices_from_table(table: Table, wanted: PriceColumns = PriceColumns()) -> Pr
     _refuse_several_tickers(table)
     date_name = table.find(wanted.date, "--date-column") if wanted.date else _date_column(table)
     dates = shortest_dates(read_dates(table, date_name))
-    is_daily = dates.dtype == "M8[D]"
+    days = dates.astype("M8[D]")
+    is_daily = len(np.unique(days)) == len(np.unique(dates))
     roles = _price_columns(table, wanted, is_daily)
+    dates = days if roles and is_daily else dates  # without the hour of the close
     others = [name for name in table.select(wanted.others, "--columns") if name not in roles.values()]
     if not roles and not others:
         others = [name for name in table.columns if name != date_name and _is_series(table, name)]
@@ -65,7 +68,7 @@ def prices_from_table(table: Table, wanted: PriceColumns = PriceColumns()) -> Pr
     traded = _traded(table, rows, {role: columns[role] for role in roles}, is_daily, notes)
     rows, columns = rows[traded], {name: values[traded] for name, values in columns.items()}
     adjusted = _named(table, "adjusted")
-    if adjusted and adjusted != roles["close"]:
+    if adjusted and adjusted != roles["close"] and not _has_several_closes(table):
         divisors = _split_divisors(dates[rows], columns["close"], table.numbers(adjusted)[rows], notes)
         columns |= {role: columns[role] / divisors for role in roles}
     if any((columns[role] < 0).any() for role in roles):
@@ -99,19 +102,29 @@ def _named(table: Table, role: str) -> str | None:
 def _price_columns(table: Table, wanted: PriceColumns, is_daily: bool) -> dict[str, str]:
     """The columns by role; none unless there is a close."""
     given = {role: table.find(name, f"--{role}") for role in PRICE_ROLES if (name := getattr(wanted, role))}
+    if "close" in given and _has_several_closes(table):
+        return given  # the other columns may belong to another ticker
     found = {role: given.get(role) or _named(table, role) for role in PRICE_ROLES}
     if not found["close"]:
         found["close"] = _named(table, "adjusted")
     # An hourly "price" alone may be that of electricity, where zero is a reading.
-    if not found["close"] and (any(found.values()) or (is_daily and len(table.columns) == 2)):
+    if not found["close"] and (
+        any(found.values()) or (is_daily and (len(table.columns) == 2 or _named(table, "volume")))
+    ):
         found["close"] = _named(table, "price")
     if not found["close"] and (given or (found["open"] and found["high"] and found["low"])):
         raise InputError(f"{table.source} has no column of closes. {table.describe_columns()} Name it with --close.")
-    if not found["close"]:
+    if not found["close"] or (not given and set(np.unique(table.numbers(found["close"]))) == {0, 1}):  # a switch
         return {}
-    if found["close"] == _named(table, "adjusted") and _named(table, "close"):  # the others aren't adjusted alike
+    if (
+        "close" in given and given["close"] == _named(table, "adjusted") and _named(table, "close")
+    ):  # the others aren't adjusted alike
         return given
     return {role: name for role, name in found.items() if name and (role == "close" or _has_prices(table, name))}
+
+
+def _has_several_closes(table: Table) -> bool:
+    return any(sum(key in _keys(name) for name in table.columns) > 1 for key in ("close", "收盘"))
 
 
 def _has_prices(table: Table, name: str) -> bool:
@@ -129,7 +142,7 @@ def _date_column(table: Table) -> str:
             return name
     for name, cells in table.columns.items():
         is_compact = not isinstance(cells, Words) and ((cells > 18000101) & (cells < 22000101)).all()
-        if name_key(name) in ("time", "day", "时间", "zeit") or (is_compact and name == next(iter(table.columns))):
+        if has_date_name(name) or _keys(name) & _TIME_NAMES or (is_compact and name == next(iter(table.columns))):
             return name
     raise InputError(
         f"{table.source} has no column of dates that pcv knows. {table.describe_columns()} Give --date-column, and"

@@ -41,12 +41,17 @@ _FOREIGN = {
     b"[{": "a JSON file",
     b"version https://git-lfs": "a Git LFS pointer, not the data",
 }
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1250", "cp1251", "gb18030", "big5hkscs", "cp932", "cp949"),
+)
 _HDF5 = b"\x89HDF\r\n\x1a\n"
 _HEAD = 1 << 16
 _PIECE = 1 << 24
 _BYTES_PER_BYTE = 4  # of memory while text is parsed
-_LIBSVM_LINE = re.compile(rb"^ *(?:[-+.,\w]+[ \t]+(?:qid:\d+[ \t]+)?)?(?:[1-9]\d*|0):[-+.\w]+(?:[ \t]|$)", re.M)
-_CLOCK = re.compile(rb"\d?\d:[0-5]\d")
+_LABEL = rb"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|\d+(?:,\d+)+|[A-Za-z][-\w]*"
+_LIBSVM_LINE = re.compile(rb"\s*(?:(?:%b)\s+(?:qid:\d+\s+)?\d+:[-+.,\w]*|\d+:[-+.\w]+)(?:\s|$)" % _LABEL)
+_CLOCK = re.compile(rb"\d:[0-5]\d(?:,|\s+\S)")
 
 
 @dataclass(frozen=True)
@@ -136,7 +141,7 @@ def _as_utf8(path: Path, data: bytes, encoding: str | None) -> bytes:
     if encoding or not data.isascii() or b"\0" in data:
         import chardet
 
-        encoding = encoding or chardet.detect(data, max_bytes=len(data))["encoding"]
+        encoding = encoding or chardet.detect(_telling_bytes(data), include_encodings=_ENCODINGS)["encoding"]
         if encoding is None:
             raise InputError(f"{path} is not text, nor a format that pcv reads. If it is text, give its --encoding.")
         try:
@@ -151,10 +156,19 @@ def _as_utf8(path: Path, data: bytes, encoding: str | None) -> bytes:
     return data if data.endswith(b"\n") else data + b"\n"
 
 
+def _telling_bytes(data: bytes) -> bytes:
+    """The words that aren't ASCII: among a table's many digits, chardet would overlook them."""
+    first = re.search(rb"[^\x01-\x7f]", data)
+    if first is None or b"\0" in data[:_HEAD] or first[0] == b"\0":
+        return data
+    lines = data[data.rfind(b"\n", 0, first.start()) + 1 : data.find(b"\n", first.start() + _HEAD) + 1 or None]
+    return b" ".join(dict.fromkeys(word for word in re.split(rb'[\s,;"]', lines) if not word.isascii()))
+
+
 def _is_libsvm(head: bytes) -> bool:
     """Most lines that hold more than a label start like `label index:value`, and not with a time of day."""
-    lines = [line for line in head.split(b"\n")[:200] if not line.startswith(b"#") and (b":" in line or b" " in line)]
-    lines = [line for line in lines if b":" in line or len(line.split()) > 1]
+    lines = [line for line in head.split(b"\n")[:200] if b":" in line or len(line.split()) > 1]
+    lines = [line for line in lines if not line.startswith(b"#")]
     matches = [line for line in lines if _LIBSVM_LINE.match(line)]
-    is_clock = all(line.count(b":") == 1 and _CLOCK.search(line) and len(line.split()) > 2 for line in matches)
+    is_clock = all(line.count(b":") == 1 and _CLOCK.search(line) for line in matches)
     return 2 * len(matches) >= len(lines) and not is_clock

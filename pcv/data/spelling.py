@@ -6,7 +6,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -128,6 +128,7 @@ def usual_mark(cells: Iterable[str]) -> str | None:
     return next((mark for mark, _ in decimal_marks(cells).most_common(1)), None)
 
 
+@lru_cache(4096)
 def shape(cell: str) -> str:
     """`gap`, `date`, `word`, or `number` followed by its unit."""
     if cell.casefold() in GAPS:

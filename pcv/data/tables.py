@@ -3,6 +3,7 @@
 import csv
 import io
 import warnings
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from itertools import zip_longest
@@ -32,26 +33,26 @@ def read_table(path: Path, dialect: Dialect = Dialect()) -> Table:
     return table_from_source(open_source(path, dialect), dialect)
 
 
-def table_from_source(source: Source, dialect: Dialect, like: Schema | None = None) -> Table:
-    """`like` describes the training file, which helps to tell whether a short file has a header."""
+def table_from_source(source: Source, dialect: Dialect, like: Schema | None = None, names: Sequence[str] = ()) -> Table:
+    """The training file's schema and the column names that the user gave help to find the header."""
     name = str(source.path)
     if source.format == "libsvm":
         raise InputError(f"{name} is LIBSVM text, but a table with columns is needed here.")
     if source.format == "arff":
         return read_arff(name, source.data, dialect)
     if source.format == "delimited":
-        return _delimited_table(name, source.data, dialect, like)
+        return _delimited_table(name, source.data, dialect, like, names)
     if source.format == "xlsx":
         rows, notes = _sheet_rows(source)
         written = (cell.strip() for row in rows[:100] for cell in row if isinstance(cell, str))
         dialect = replace(dialect, delimiter=",", decimal=dialect.decimal or usual_mark(written))
-        table = _delimited_table(name, _as_csv(rows, dialect.decimal or "."), dialect, like)
+        table = _delimited_table(name, _as_csv(rows, dialect.decimal or "."), dialect, like, names)
         return replace(table, notes=notes + table.notes, line_word="row")
     return replace(array_table(name, read_arrays(source)), dialect=dialect)
 
 
-def _delimited_table(source: str, data: bytes, dialect: Dialect, like: Schema | None) -> Table:
-    names = like.file_columns if like and like.has_header else ()
+def _delimited_table(source: str, data: bytes, dialect: Dialect, like: Schema | None, names: Sequence[str]) -> Table:
+    names = like.file_columns if like and like.has_header else names
     values = {*like.labels, *(word for column in like.columns for word in column.categories)} if like else ()
     layout = find_layout(source, data, dialect, names, values)
     table = parse_rows(source, data, layout, dialect)

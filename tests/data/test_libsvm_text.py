@@ -48,6 +48,11 @@ def test_other_faults_are_named_with_their_line(saved, line, message):
         load_dataset(saved(TRAINING + line))
 
 
+def test_decimal_commas_throughout_do_not_turn_it_into_a_table(saved):
+    with pytest.raises(InputError, match="line 1: '1:2,5' is not an index and a number"):
+        load_dataset(saved("1 1:2,5 2:3,5\n0 1:2,1 2:4,5\n"))
+
+
 def test_a_stray_index_allocates_nothing(saved):
     schema, path = load_dataset(saved(TRAINING)).schema, saved(TRAINING + "1 1:7 2000000000:1\n", "stray")
     tracemalloc.start()

@@ -38,6 +38,11 @@ def test_text_columns_are_one_hot_and_gaps_stay_gaps(saved):
     assert data.features.flags.c_contiguous
 
 
+def test_the_targets_name_tells_the_header_from_a_title_of_its_width(saved):
+    path = saved("Survey, part two, draft\nu,v,w\n1,2,0\n3,4,1\n")
+    assert load_dataset(path, Roles(("w",))).schema.feature_names() == ["u", "v"]
+
+
 def test_without_a_marked_target_the_columns_are_listed(saved):
     with pytest.raises(InputError, match=r"columns are a, b\. Give --target"):
         load_dataset(saved("a,b\n1,2\n3,4\n"))
@@ -122,7 +127,13 @@ def test_a_count_of_the_rows_is_an_id_without_a_header_too(load):
 
 @pytest.mark.parametrize(
     "columns",
-    [{"year": range(1980, 1980 + ROWS)}, {"dose": np.arange(ROWS) * 5}, {"depth": np.sort(X)}, {"acid": range(7, 47)}],
+    [
+        {"year": range(1980, 1980 + ROWS)},
+        {"atomic number": range(2, 82, 2)},
+        {"dose": np.arange(ROWS) * 5},
+        {"depth": np.sort(X)},
+        {"acid": range(7, 47)},
+    ],
 )
 def test_a_sorted_feature_is_kept(load, columns):
     assert load({**columns, "target": sorted(CLASSES)}).schema.feature_names() == [*columns, "x"]

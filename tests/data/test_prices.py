@@ -31,7 +31,7 @@ def assert_clean(prices):
     [
         *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d", "%Y年%m月%d日", "%m/%d/%Y", "%d/%m/%Y", "%d.%m.%Y", "%m/%d/%y"),
         *("%d-%m-%y", "%y/%m/%d", "%d %b %Y", "%b %d, %Y", "%d-%b-%y", "%A, %B %d, %Y", "%m/%d/%Y 12:00:00 AM"),
-        *("%Y-%m-%d 00:00:00+08:00", "%Y-%m-%dT00:00:00.000Z"),
+        *("%Y-%m-%d 00:00:00+08:00", "%Y-%m-%dT00:00:00.000Z", "%Y/%m/%d 4:00 PM"),
     ],
 )
 def test_dates_are_read_in_their_usual_spellings_and_either_order(load, form):
@@ -140,6 +140,7 @@ def test_a_repeated_row_counts_once(load):
         (pd.concat([FRAME, FRAME.iloc[:, 1:]], axis=1), "several tickers"),
         (FRAME.assign(Date=[*DAYS[:3].date, "2021-02-30", *DAYS[4:].date]), "line 5.*'2021-02-30' is not a date"),
         (FRAME.assign(Date=[*DAYS[:3].date, "", *DAYS[4:].date]), "line 5.*date is missing"),
+        (FRAME.assign(Date=[*DAYS[:7].strftime("%d %b %Y"), "01/02/2021"]), "line 9.*'01/02/2021' is not a date"),
         (FRAME.drop(columns="Date"), "no column of dates"),
         (FRAME.assign(Close=0), "no row with prices"),
     ],
@@ -156,6 +157,11 @@ def test_a_sensors_zero_is_a_reading(saved):
     assert not prices.is_price_file and list(prices.columns) == ["flow"]
     assert prices.dates.astype(str).tolist() == ["2021-01-13T09:00:00", "2021-01-13T10:30:00", "2021-01-14T00:00:00"]
     np.testing.assert_array_equal(prices.columns["flow"], [np.nan, 0, 2.5])
+
+
+def test_a_doors_open_and_close_are_no_prices(saved):
+    prices = load_prices(saved("time,open,close\n2021-01-13 10:00,0,1\n2021-01-13 11:00,1,0\n"))
+    assert not prices.is_price_file and prices.columns["close"].tolist() == [1, 0]
 
 
 def test_hours_stay_apart_when_the_clocks_go_back(saved):

@@ -47,6 +47,7 @@ SPELLINGS = {
     "empty rows": "\n" + CLEAN.replace("green\n", "green\n\n,,\n  \n"),
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "trailing separators below the header": HEADER + "\n" + ROWS.replace("\n", ",\n"),
+    "one trailing separator": CLEAN.replace("300,green", "300,green,,"),
     "title": "Survey of 2021, part 2\n\n" + CLEAN,
     "padded title": "Survey,,\nExported,2021-03-04,\n,,\n" + CLEAN,
     "comments": "# made by hand\n#\n# " + CLEAN,
@@ -71,6 +72,7 @@ def test_a_table_reads_the_same_however_it_is_saved(saved, spelling):
 def test_text_keeps_its_letters_in_other_encodings(saved, encoding, words):
     text = CLEAN.replace("red", words[0]).replace("green", words[1])
     assert contents(saved(text, encoding=encoding))["colour"] == words * 2
+    assert contents(saved(text + ROWS * 1000, encoding=encoding))["colour"][:2] == words
     assert contents(saved(text, encoding=encoding), encoding=encoding)["colour"] == words * 2
 
 
@@ -118,6 +120,10 @@ def test_numbers_are_read_to_the_last_bit(saved, extra):
         ("cap,stem\nx,s\nx,y\n", ["cap", "stem"], 2),
         ("0,1,2\n0.5,0.25,1\n0.7,0.5,0\n", ["0", "1", "2"], 2),
         ("class,400,402\na,0.5,0.25\nb,0.7,0.5\n", ["class", "400", "402"], 2),
+        ("name,2019,2020\na,1.5,2.5\nb,3.5,4.5\n", ["name", "2019", "2020"], 2),
+        ("A,B,class\nA,B,x\nB,A,y\n", ["A", "B", "class"], 2),
+        ("M,,\nM,1,2\nF,2,3\n", ["1", "2", "3"], 3),
+        ("1.5,2021-01-04 10:30\n2.5,2021-01-04 10:31\n", ["1", "2"], 2),
         ("a,a,\n1,2,3\n", ["a", "a.1", "Unnamed: 2"], 1),
         ('"a" "b"\n"1" 0.5 2\n"2" 0.7 3\n', ["Unnamed: 0", "a", "b"], 2),
         ("# three columns of readings\n1 2 3\n4 5 6\n", ["1", "2", "3"], 2),
@@ -150,6 +156,8 @@ def test_usual_spellings_of_a_gap_are_gaps(saved):
         (HEADER + "\n", "header but no rows"),
         (CLEAN + "1,2,red,4\n", "line 6: 4 fields, but the other rows have 3"),
         (CLEAN + "1,2", "line 6: 2 fields"),
+        ("sex,a,b\nM,2\nM,1,2\nF,2,3\nF,1,1\n", "line 2: 2 fields"),
+        ("sex,a,b\nM,1,2\nF,2,3\nF,1,1\nM", "line 5: 1 field"),
         (CLEAN.replace("-4.9,", ""), "line 3: 2 fields"),
         ("a,b\n1,5,2,5\n3,5,4,5\n", "line 2: 4 fields, but the header on line 1 has 2"),
         ("a,b\n7,5,2\n3,5,4\n", "line 2: 3 fields"),
