@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import re
 import shutil
 from collections.abc import Mapping
@@ -75,25 +76,15 @@ def _differences(held: dict[str, Any], wanted: dict[str, Any]) -> list[str]:
     ]
 
 
-def _check_free(folder: Path, job: dict[str, Any], overwrite: bool) -> None:
-    if (folder / JOB).exists():
-        if not overwrite and (differences := _differences(read_json(folder, JOB), job)):
-            raise InputError(
-                f"{folder} holds another job: {'; '.join(differences)}. Give another --out, or add --overwrite."
-            )
-    elif taken := [path.name for path in folder.iterdir() if _is_ours(path)]:
+def _check_unused(folder: Path) -> None:
+    if taken := [path.name for path in folder.iterdir() if path.name in _USUAL_FILES]:
         raise InputError(f"{folder} is not a run folder, and its {', '.join(taken)} would be lost. Give another --out.")
 
 
-def _is_ours(path: Path) -> bool:
-    return path.name in _USUAL_FILES
-
-
-def _clear(folder: Path) -> None:
+def _clear(folder: Path, further: list[str]) -> None:
     """Removes what the job here wrote, and nothing else."""
-    written = read_json(folder, JOB).get("files", [])
     for path in folder.iterdir():
-        if _is_ours(path) or path.name in written:
+        if path.name in {*_USUAL_FILES, *further}:
             shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
@@ -123,27 +114,38 @@ class Folder:
             raise
 
     def _take_over(self, settings: JobSettings) -> None:
-        _check_free(self.path, self._job, settings.overwrite)
-        held = (self.path / JOB).exists()
-        if held and settings.overwrite:
-            self._check_inputs_survive(settings)
-            _clear(self.path)
-        self._job["files"] = read_json(self.path, JOB)["files"] if held and not settings.overwrite else []
+        held = read_json(self.path, JOB) if (self.path / JOB).exists() else None
+        differences = _differences(held, self._job) if held else []
+        # A requeued batch job repeats its command, --overwrite and all, yet means to go on.
+        requeued = os.environ.get("PCV_RESUMING") or int(os.environ.get("SLURM_RESTART_COUNT") or 0)
+        self._job["files"] = []
+        if not held:
+            _check_unused(self.path)
+        elif settings.overwrite and (differences or not requeued):
+            self._check_inputs_survive(settings, held["files"])
+            _clear(self.path, held["files"])
+        elif differences:
+            raise InputError(
+                f"{self.path} holds another job: {'; '.join(differences)}. Give another --out, or add --overwrite."
+            )
+        else:
+            self._job["files"] = held["files"]
         write_json(self.path / JOB, self._job)
         with replacing(self.path / CONFIG) as draft:
             config = {"command": settings.command} | settings.stored("job", "grid", "input")
             draft.write_text(tomli_w.dumps(config), encoding="utf-8")
 
-    def _check_inputs_survive(self, settings: JobSettings) -> None:
+    def _check_inputs_survive(self, settings: JobSettings, further: list[str]) -> None:
+        doomed = {(self.path / name).resolve() for name in {*_USUAL_FILES, *further}}
         for value in settings.stored("input").values():
             for source in map(Path, map(str, value if isinstance(value, list) else [value])):
-                if source.is_absolute() and source.resolve().parent == self.path.resolve() and _is_ours(source):
+                if source.is_absolute() and doomed & {source.resolve(), *source.resolve().parents}:
                     raise InputError(f"--overwrite would delete {source}, which this job reads. Give another --out.")
 
     def file(self, name: str) -> Path:
         """The path for an output, which from now on counts as the job's own."""
         path = self.path / name
-        if not _is_ours(path) and name not in self._job["files"]:
+        if name not in _USUAL_FILES and name not in self._job["files"]:
             if path.exists():
                 raise InputError(f"{path} is not from this job, and would be lost. Move it, or give another --out.")
             self._job["files"].append(name)

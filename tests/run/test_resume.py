@@ -85,6 +85,13 @@ def test_edited_data_never_meets_old_results(pcv, data):
     assert pcv("tune", data, *GRID, "--out", "run", "--overwrite").summary["tasks"]["reused"] == 0
 
 
+def test_a_requeued_job_goes_on_in_spite_of_overwrite(pcv, data, monkeypatch):
+    pcv("tune", data, *GRID, "--overwrite")
+    assert pcv("tune", data, *GRID, "--overwrite").summary["tasks"]["reused"] == 0
+    monkeypatch.setenv("PCV_RESUMING", "1")
+    assert pcv("tune", data, *GRID, "--overwrite").summary["tasks"]["reused"] == 7
+
+
 def test_a_changed_solver_computes_again(pcv, data, monkeypatch):
     pcv("tune", data, *GRID)
     monkeypatch.setattr(compiled, "code_fingerprint", lambda module: "newer")
