@@ -9,7 +9,7 @@ import numpy as np
 from pcv.data.dataset import Column, Dataset, Schema
 from pcv.data.dates import clock_column, has_date_name, holds_clock, holds_dates, read_dates
 from pcv.data.limits import MAX_CATEGORIES, check_count, check_memory, check_shape
-from pcv.data.options import Roles
+from pcv.data.options import GROUP_COLUMN, OWN_PREFIX, Roles
 from pcv.data.spelling import WORD_GAPS, Words, counted, distinct_words, listing, match_words, name_key
 from pcv.data.table import TARGET_NAMES, Table
 from pcv.data.targets import Undecided, merge_notes, read_target
@@ -40,8 +40,12 @@ def training_rows(table: Table, roles: Roles) -> Dataset:
     target = read_target(table, targets, roles.kind)
     notes = [*table.notes, *target.notes]
 
+    if group is None and GROUP_COLUMN in table.columns and GROUP_COLUMN not in (*targets, *dropped):
+        group = GROUP_COLUMN
+        notes.append(f"Column {group} keeps its rows in one fold, and is no feature.")
     taken = {*targets, *dropped, group, weight}
-    dated = [name for name in table.columns if name not in taken and holds_dates(table, name)]
+    free = [name for name in table.columns if name not in taken and name not in table.spare]
+    dated = [name for name in free if not name.startswith(OWN_PREFIX) and holds_dates(table, name)]
     if time is None and (time := _default_time(table, dated)):
         notes.append(f"Column {listing([time])} holds dates: it orders the rows in time, and is no feature.")
     taken |= {time, *(clock_column(table, name) for name in dated)}
@@ -97,6 +101,8 @@ def _feature_columns(table: Table, names: list[str], dated: list[str]) -> tuple[
     for name in names:
         if name in dated or holds_clock(table, name):
             left_out["dates and times are no features"].append(name)
+        elif name.startswith(OWN_PREFIX):
+            left_out["pcv's own bookkeeping"].append(name)
         elif name in table.spare:
             left_out["not among the file's inputs"].append(name)
         elif _gaps(table, name).all():

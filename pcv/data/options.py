@@ -5,6 +5,10 @@ from typing import Literal
 
 Kind = Literal["classes", "quantity", "multilabel"]
 
+# Columns that pcv adds to the tables that it writes; they are never features.
+OWN_PREFIX = "pcv_"
+GROUP_COLUMN = "pcv_group"
+
 
 @dataclass(frozen=True)
 class Dialect:

@@ -168,6 +168,14 @@ def test_dates_become_times_and_never_features(load):
     assert data.times[-1] == pd.Timestamp("2021-01-01 11:00").timestamp()
 
 
+def test_pcvs_own_columns_group_the_rows_and_are_never_features(load):
+    columns = {"pcv_group": cycle("p", "q", "r"), "pcv_start": cycle(0, 512)}
+    assert load(columns).groups.tolist() == cycle(0, 1, 2)
+    assert load(columns, group="pcv_start").groups.tolist() == cycle(0, 1)
+    assert load(columns, drop=("pcv_group",)).groups is None
+    assert load(columns).schema.width == load(columns, group="pcv_start").schema.width == 1
+
+
 def test_groups_times_and_weights_are_not_features(load):
     big = 2**60
     data = load({"g": cycle(big, big + 1), "t": X[::-1], "w": cycle(1, 2.5)}, group="g", time="T", weight="3")
