@@ -8,11 +8,11 @@ from typing import Any
 
 import h5py
 import numpy as np
-from scipy.sparse import csr_array, issparse
+from scipy.sparse import issparse
 
 from pcv.data.dataset import Dataset
 from pcv.data.files import replacing
-from pcv.data.hdf5 import SPARSE_PARTS, read_schema, write_dataset
+from pcv.data.hdf5 import read_dataset, write_dataset
 from pcv.data.splits import Split
 
 
@@ -80,14 +80,7 @@ def _mapped(stored: h5py.Dataset) -> np.ndarray:
 
 def map_dataset(path: Path) -> Dataset:
     with h5py.File(path, "r", locking=False) as file:
-        schema, stored = read_schema(file), file["features"]
-        if schema.sparse:
-            features = csr_array(tuple(_mapped(stored[part]) for part in SPARSE_PARTS), tuple(stored.attrs["shape"]))
-        else:
-            features = _mapped(stored)
-        return Dataset(
-            features, _mapped(file["target"]), schema, weights=file["weights"][()] if "weights" in file else None
-        )
+        return read_dataset(file, _mapped)
 
 
 def read_split(path: Path, handle: SharedSplit) -> Split:
