@@ -1,5 +1,6 @@
 """Writing files so that nothing is lost, and so that a spreadsheet shows text as text."""
 
+import io
 import os
 import re
 import secrets
@@ -45,6 +46,8 @@ def write_csv(target: Path | TextIO, columns: Mapping[str, Iterable[Any]]) -> No
     # A lone empty cell is quoted, or readers would skip its line as blank.
     text = "".join([(",".join(row) or '""') + "\n" for row in zip(*cells, strict=True)])
     if not isinstance(target, Path):
+        if isinstance(target, io.TextIOWrapper):  # a batch job's locale may be ASCII
+            target.reconfigure(encoding="utf-8")
         target.write(text)
         return
     with replacing(target) as draft:

@@ -56,10 +56,11 @@ def of_file(path: Path, roles: Roles, dialect: Dialect) -> Overview:
         for name in filter(rows.is_numeric, names):
             rows.numbers(name)
     header = "with a header" if rows.has_header else "without a header"
+    prefix = "" if rows.has_header or rows.target else "column "  # bare numbers would read as one more row
     title = f"{path}: {counted(len(rows), 'row')}, {counted(len(rows.columns), 'column')}, {header}"
     return Overview(
         lambda: [title, *_aligned([(name, _describe_column(rows, name)) for name in names]), *facts],
-        lambda: {name: _cleaned_column(rows, name) for name in names},
+        lambda: {prefix + name: _cleaned_column(rows, name) for name in names},
         notes,
     )
 

@@ -32,6 +32,7 @@ def test_a_table_without_a_known_target_is_still_shown(inspect):
     ("text", "options", "cleaned"),
     [
         (TABLE, [], "size,colour,kind\n1.5,red,a\n,red,b\n1200.25,'=blue,a\n7.0,red,a\n"),
+        ("5 0.5\n7 1\n", [], "column 1,column 2\n5.0,0.5\n7.0,1.0\n"),
         ("+1 2:0.5\n-1 1:2\n", [], "label,1,2\n+1,0.0,0.5\n-1,2.0,0.0\n"),
         (
             PRICES,

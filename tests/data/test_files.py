@@ -58,3 +58,9 @@ def test_only_files_beyond_ascii_start_with_the_mark_that_excel_needs(tmp_path):
     assert path.read_bytes() == "label\n正常\n".encode("utf-8-sig")
     write_csv(path, {"label": ["ok"]})
     assert path.read_bytes() == b"label\nok\n"
+
+
+def test_a_stream_gets_utf8_whatever_the_locale():
+    stream = io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True)
+    write_csv(stream, {"Größe": [1]})
+    assert stream.buffer.getvalue() == "Größe\n1\n".encode()
