@@ -7,8 +7,7 @@ import numpy as np
 from scipy.sparse import csc_array, csr_array, issparse, load_npz
 
 from pcv.data.limits import check_memory, check_shape
-from pcv.data.options import Dialect
-from pcv.data.source import ARRAY_FORMATS, Source, open_source, unless_damaged
+from pcv.data.source import Source, unless_damaged
 from pcv.data.spelling import Words, listing, tidy
 from pcv.data.table import TARGET_NAMES, Table
 from pcv.errors import InputError
@@ -17,11 +16,8 @@ _FEATURE_NAMES = ("x", "features", "data", "inputs", "fea", "instances", "instan
 _TARGET_NAMES = (*TARGET_NAMES, "labels", "targets", "classes", "gnd", "label_vector", "y_train", "ytrain")
 
 
-def named_arrays(path: Path) -> dict[str, np.ndarray]:
+def named_arrays(source: Source) -> dict[str, np.ndarray]:
     """The dense numeric arrays of a .mat, .npz, .npy or HDF5 file, without their axes of length 1."""
-    source = open_source(path, Dialect())
-    if source.format not in ARRAY_FORMATS:
-        raise InputError(f"{path} is not a MATLAB, NumPy or HDF5 file.")
     arrays = read_arrays(source).items()
     return {name: array.squeeze() for name, array in arrays if not issparse(array) and array.dtype.kind in "iufb"}
 

@@ -66,7 +66,12 @@ def _cells(values: Any) -> list[str]:
     return ["" if value is None or value != value else texts.get(value) or str(value) for value in plain]
 
 
+def is_formula(text: str) -> bool:
+    """Whether a spreadsheet would run this cell; `write_csv` puts an apostrophe before such text."""
+    return bool(_FORMULA.match(text)) and not _PLAIN_NUMBER.fullmatch(text)
+
+
 def _text_cell(text: str) -> str:
-    if _FORMULA.match(text) and not _PLAIN_NUMBER.fullmatch(text):
+    if is_formula(text):
         text = "'" + text
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text

@@ -8,7 +8,8 @@ from scipy.sparse import csc_array
 
 from pcv.data.arrays import named_arrays
 from pcv.data.load import load_dataset, load_like
-from pcv.data.options import Roles
+from pcv.data.options import Dialect, Roles
+from pcv.data.source import open_source
 from pcv.errors import InputError
 
 X = np.random.default_rng(0).normal(size=(6, 3))
@@ -70,7 +71,8 @@ def test_a_matrix_alone_is_enough_to_predict(tmp_path):
 
 def test_named_arrays_come_from_a_packed_matlab_file(tmp_path, saved):
     savemat(tmp_path / "signal.mat", {"drive": X[:, :1], "rpm": 1797, "remark": "text"})
-    arrays = named_arrays(saved(gzip.compress((tmp_path / "signal.mat").read_bytes()), "signal.mat.gz"))
+    packed = saved(gzip.compress((tmp_path / "signal.mat").read_bytes()), "signal.mat.gz")
+    arrays = named_arrays(open_source(packed, Dialect()))
     assert {name: array.tolist() for name, array in arrays.items()} == {"drive": X[:, 0].tolist(), "rpm": 1797}
 
 

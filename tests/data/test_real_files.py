@@ -7,7 +7,9 @@ import pytest
 
 from pcv.data.arrays import named_arrays
 from pcv.data.load import load_dataset
+from pcv.data.options import Dialect
 from pcv.data.prices import load_prices
+from pcv.data.source import open_source
 from pcv.data.tables import read_table
 from pcv.errors import InputError
 
@@ -21,7 +23,7 @@ def test_every_file_has_its_listed_shape(real_data):
     assert len(listed) >= 50
     for name, rows, is_recording, columns, is_libsvm in listed:
         if is_recording:
-            assert named_arrays(real_data / name)[columns].shape == (int(rows),), name
+            assert named_arrays(open_source(real_data / name, Dialect()))[columns].shape == (int(rows),), name
         else:
             read = load_dataset(real_data / name).features if is_libsvm else read_table(real_data / name).frame
             assert read.shape == (int(rows), int(columns)), name
