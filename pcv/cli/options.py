@@ -18,7 +18,7 @@ def parameters(name: str, option: Option) -> list[click.Parameter]:
         return [click.Argument([name], required=False, nargs=-1 if option.argument == "many" else 1)]
     if option.parse is values.switch:
         return [click.Option([flag(name), name], is_flag=True, default=None, help=option.help)]
-    plain = click.Option([flag(name), name], metavar=option.metavar, help=option.help)
+    plain = click.Option([*filter(None, [option.short]), flag(name), name], metavar=option.metavar, help=option.help)
     if not option.log2:
         return [plain]
     return [click.Option([flag(option.log2)], metavar="A,B,STEP", help=f"{flag(name)} as powers of two."), plain]

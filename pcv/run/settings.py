@@ -26,6 +26,7 @@ class Option:
     metavar: str | None = None
     role: Role = "job"
     log2: str | None = None  # a second flag, which gives the values as powers of two
+    short: str | None = None  # such as -o
     instead_of: str | None = None  # a setting that this one excludes
     argument: Literal["one", "many"] | None = None  # given on the command line without a flag
 

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from types import TracebackType
@@ -26,12 +27,17 @@ class JournalledTask(Task, Protocol):
         """A fingerprint of everything that the result depends on."""
 
 
+def _journal_key(task: JournalledTask) -> str:
+    return f"{task.key}-{compiled.code_fingerprint(type(task).__module__)}"
+
+
 class Session:
     def __init__(self, executor: Executor, quiet: bool = False) -> None:
         self.executor = executor
         self.progress = Progress(quiet)
         self.notes: list[str] = []
         self.seconds: dict[str, float] = {}  # by stage, with the time that earlier attempts spent on reused work
+        self.busy: dict[str, float] = defaultdict(float)  # the workers' seconds, by stage
         self.earlier_seconds = 0.0
         self.tasks = self.reused = 0
         self.on_stop: Callable[[], dict[str, Any]] = dict  # writes what there is, and gives a partial summary
@@ -107,16 +113,23 @@ class Session:
             self._ready = True
 
     def run(
-        self, tasks: Sequence[JournalledTask], stage: str, seen: Callable[[int, Arrays], None] | None = None
+        self,
+        tasks: Sequence[JournalledTask],
+        stage: str,
+        seen: Callable[[int, Arrays], None] | None = None,
+        solver: bool = True,
     ) -> list[Arrays]:
-        """One round: each task's result, from the journal if it is there. `seen` hears of each as it comes."""
-        codes = [compiled.code_fingerprint(type(task).__module__) for task in tasks]
+        """One round: each task's result, from the journal if it is there. `seen` hears of each as it comes.
+
+        Without `solver`, the tasks don't wait for the solver to be compiled.
+        """
         places: dict[str, list[int]] = {}
         for place, task in enumerate(tasks):
-            places.setdefault(f"{task.key}-{codes[place]}", []).append(place)
+            places.setdefault(_journal_key(task), []).append(place)
         results: dict[int, Arrays] = {}
 
         def take(key: str, result: Arrays) -> None:
+            self.busy[stage] += self.journal.records[key]["seconds"]
             for place in places[key]:
                 results[place] = result
                 if seen:
@@ -130,7 +143,7 @@ class Session:
                 take(key, result)
         self._account(stage, places.keys() - set(keys), keys)
         waiting = [tasks[places[key][0]] for key in keys]
-        if waiting:
+        if waiting and solver:
             self.warm_up()
         costs, start = [task.cost for task in waiting], time.perf_counter()
         self.progress.begin(stage, len(places) - len(keys), len(places), sum(costs))
@@ -154,6 +167,10 @@ class Session:
         """Several lists of tasks as one round, so that they run side by side."""
         results = iter(self.run([task for group in groups for task in group], stage))
         return [[next(results) for _ in group] for group in groups]
+
+    def busy_with(self, tasks: Sequence[JournalledTask]) -> float:
+        """The seconds that workers spent on these finished tasks."""
+        return sum(self.journal.records[key]["seconds"] for key in set(map(_journal_key, tasks)))
 
     def _account(self, stage: str, found: set[str], missing: list[str]) -> None:
         journal = self.journal
