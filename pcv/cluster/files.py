@@ -3,12 +3,13 @@
 import os
 import shutil
 import tempfile
+import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
-from pcv.errors import PcvError
+from pcv.errors import PcvError, Stopped
 
 CHUNK_BYTES = 16 << 20
 
@@ -44,6 +45,8 @@ class NodeFiles:
 
     def __init__(self, job: str) -> None:
         self._folder = Path(tempfile.gettempdir(), f"pcv-{job}")
+        self._lock = threading.Lock()
+        self._removed = False
 
     def find(
         self, path: Path, ask: Callable[[int | None], Any], turn: Callable[[Stamp], AbstractContextManager[bool]]
@@ -58,12 +61,20 @@ class NodeFiles:
         return copy
 
     def remove(self) -> None:
-        shutil.rmtree(self._folder, ignore_errors=True)
+        with self._lock:
+            self._removed = True
+            shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _new_draft(self) -> IO[bytes]:
+        with self._lock:
+            if self._removed:
+                raise Stopped("the job has ended")
+            self._folder.mkdir(mode=0o700, exist_ok=True)
+            return tempfile.NamedTemporaryFile(dir=self._folder, delete=False)
 
     def _fetch(self, copy: Path, wanted: Stamp, ask: Callable[[int | None], bytes]) -> None:
         try:
-            self._folder.mkdir(mode=0o700, exist_ok=True)
-            with tempfile.NamedTemporaryFile(dir=self._folder, delete=False) as file:
+            with self._new_draft() as file:
                 for offset in range(0, wanted.size, CHUNK_BYTES):
                     file.write(ask(offset))
             Path(file.name).replace(copy)

@@ -78,7 +78,10 @@ def diagnose(nodes: Mapping[str, Sequence[Facts]], workers_per_rank: int) -> Ite
 def _diagnose_node(host: str, ranks: Sequence[Facts], workers: int) -> Iterator[Finding]:
     usable = len(set().union(*(facts.cores for facts in ranks)))
     memory = min(facts.memory for facts in ranks) / 2**30
-    yield Finding("ok", f"{host}: {workers} workers of {memory:.1f} GB each on {usable} cores of {ranks[0].cpu}")
+    yield Finding(
+        "ok",
+        f"{host}: {workers} worker{'s' * (workers > 1)} of {memory:.1f} GB each on {usable} cores of {ranks[0].cpu}",
+    )
     if workers > usable:
         yield Finding("note", f"{host}: more workers than cores gain nothing. Check -n and the launcher's binding.")
     if all(facts.compiled for facts in ranks):

@@ -29,6 +29,7 @@ class Link:
         self._status = MPI.Status()
         self._sends: list[pkl5.Request] = []
         self._dead: set[int] = set()
+        self._ended: set[int] = set()  # they listen no more, so a send to them would never complete
         self._unreported: deque[int] = deque()
         self._last_heard = time.monotonic()
         copy, request = comm.Idup()
@@ -45,11 +46,13 @@ class Link:
 
     def send(self, rank: int, message: Any) -> None:
         with self._lock:
-            if rank not in self._dead:
+            if rank not in self._dead and rank not in self._ended:
                 try:
                     self._sends.append(self._comm.isend(message, rank))
                 except MPI.Exception as error:
                     self._note_deaths(error)
+            if isinstance(message, m.End):
+                self._ended.add(rank)
             self._last_heard = time.monotonic()
 
     def receive(self) -> tuple[int, Any] | None:

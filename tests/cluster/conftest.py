@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 from tests.cluster.launching import BIN, run, started
+from tests.cluster.searches import Search
 
 
 @pytest.fixture(scope="session")
@@ -56,3 +57,15 @@ def slurm_shell(namespaces):
             "env",
             f"SLURM_CONF={folder}/slurm.conf",
         ]
+
+
+@pytest.fixture(scope="session")
+def search(tmp_path_factory):
+    """Many tasks, a few seconds in all."""
+    return Search(tmp_path_factory.mktemp("search"), 600, "--log2c=-3,3,2", "--folds=10", "--repeats=3")
+
+
+@pytest.fixture(scope="session")
+def long_fits(tmp_path_factory):
+    """Two tasks and a refit, each of which takes seconds."""
+    return Search(tmp_path_factory.mktemp("long"), 2000, "--cost=3000", "--gamma=1", "--folds=2")

@@ -41,7 +41,7 @@ def test_ranks_behind_a_wrapper_script_join_up(mpirun, tmp_path):
     assert output(run(mpirun, "-n", 2, "bash", "-c", '"$@"; exit', "-", *program("ranks", tmp_path))) == 2
 
 
-def test_a_launcher_with_another_library_is_refused_once(openmpi, mpich, tmp_path):
+def test_a_launcher_with_another_library_is_refused_once(openmpi, tmp_path):
     job = run(openmpi, "-n", 3, *program("ranks", tmp_path), MPI4PY_LIBMPI=tmp_path / "libmpi.so")
     assert (job.returncode, job.stdout, job.stderr.count("error:")) == (2, "", 1)
     assert "LD_LIBRARY_PATH" in job.stderr
@@ -74,9 +74,12 @@ def assert_stops(process, pid, number):
     assert result(process, timeout=20).returncode == 75
 
 
-@pytest.mark.parametrize(("rank", "number"), [(0, signal.SIGINT), (2, signal.SIGTERM), (None, signal.SIGUSR1)])
-def test_a_signal_stops_the_job_with_its_saves_though_a_task_never_yields(mpirun, tmp_path, rank, number):
-    with started(mpirun, "-n", 3, *program("long_tasks", tmp_path)) as process:
+@pytest.mark.parametrize(
+    ("library", "rank", "number"),
+    [("mpich", 0, signal.SIGINT), ("mpich", 2, signal.SIGTERM), ("openmpi", None, signal.SIGUSR1)],
+)
+def test_a_signal_stops_the_job_with_saves_though_a_task_never_yields(request, tmp_path, library, rank, number):
+    with started(request.getfixturevalue(library), "-n", 3, *program("long_tasks", tmp_path)) as process:
         ranks = pids(tmp_path, 3)
         assert_stops(process, process.pid if rank is None else ranks[rank], number)
     for index in 1, 2:
@@ -125,5 +128,6 @@ def test_a_rank_that_is_slow_to_import_holds_up_nothing(mpich, tmp_path):
     assert output(run(mpich, "-n", 3, *program("slow_importer", tmp_path), timeout=30)) == [0, 2]
 
 
-def test_a_value_may_exceed_2_gb(mpirun, tmp_path):
-    assert output(run(mpirun, "-n", 2, *program("huge_value", tmp_path))) == [2**31 + 8, 7]
+def test_a_value_may_exceed_2_gb(openmpi, tmp_path):
+    """Open MPI counts bytes in 32 bits."""
+    assert output(run(openmpi, "-n", 2, *program("huge_value", tmp_path))) == [2**31 + 8, 7]

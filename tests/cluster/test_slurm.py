@@ -8,6 +8,7 @@ import time
 import pytest
 
 from tests.cluster.launching import ROOT, program, run, wait_for
+from tests.cluster.searches import journalled, last_save
 
 
 class Slurm:
@@ -40,11 +41,13 @@ class Slurm:
 
     def restart(self, job):
         """Slurm holds a requeued job back for two minutes."""
-        wait_for(lambda: self.show(job, "JobState") != "RUNNING", pause=0.1)
-        wait_for(lambda: self.show(job, "JobState") != "COMPLETING", pause=0.1)
-        assert self.show(job, "JobState") == "PENDING", self.log()
+        assert self.after_slot(job) == "PENDING", self.log()
         time.sleep(2)  # a node refuses a job that it saw end within the last second
         self("scontrol", "update", f"jobid={job}", "StartTime=now")
+
+    def after_slot(self, job):
+        wait_for(lambda: self.show(job, "JobState") not in ("RUNNING", "COMPLETING"), pause=0.1)
+        return self.show(job, "JobState")
 
     def show(self, job, field):
         return re.search(rf"\b{field}=(\S*)", self("scontrol", "show", "job", job))[1]
@@ -142,3 +145,48 @@ def test_a_job_that_slurm_refuses_is_bad_input(slurm):
     job = slurm.attempt("pcv", "submit", "-p", "nowhere", "--", "doctor")
     assert (job.returncode, job.stdout) == (2, "")
     assert "nowhere" in job.stderr
+
+
+def test_a_warned_search_requeues_itself_and_ends_as_if_undisturbed(slurm, search):
+    out = slurm.folder / "run"
+    script = ROOT / "slurm" / "tune.sbatch"
+    job = slurm("sbatch", "--parsable", "-N2", "-n2", script, *search.command(out)[1:], "--overwrite")
+    wait_for(lambda: journalled(out))
+    slurm.warn(job)
+    slurm.restart(job)
+    slurm.drain()
+    assert (slurm.show(job, "JobState"), slurm.show(job, "Restarts")) == ("COMPLETED", "1"), slurm.log()
+    records = search.assert_finished(out)
+    assert {record["attempt"] for record in records} == {1, 2}
+    assert {record["host"] for record in records} == {"n1", "n2"}
+
+
+def test_tasks_longer_than_a_slot_finish_over_several(slurm, long_fits):
+    out = slurm.folder / "run"
+    slot_seconds = 0.6 * max(record["seconds"] for record in long_fits.records)
+    job = slurm("pcv", "submit", "-N2", "-n2", "--", *long_fits.command(out), PCV_CHECKPOINT_SECONDS=0.1)
+    for _ in range(20):  # were the saves ignored, no number of slots would do
+        saved = last_save(out)
+        wait_for(lambda: last_save(out) > saved or slurm.show(job, "JobState") == "COMPLETED", pause=0.05)  # noqa: B023
+        time.sleep(slot_seconds)
+        slurm.attempt("scancel", "--batch", "--signal=USR1", job)
+        if slurm.after_slot(job) != "PENDING":
+            break
+        slurm.restart(job)
+    assert slurm.show(job, "JobState") == "COMPLETED", slurm.log()
+    assert int(slurm.show(job, "Restarts")) > 0
+    long_fits.assert_finished(out)
+
+
+def test_an_array_runs_each_config_file(slurm):
+    for name in "iris", "wine":
+        (slurm.folder / f"{name}.toml").write_text(f'example = "{name}"\ncost = [1]\ngamma = [1]\nout = "{name}"\n')
+    slurm("sbatch", "--array=1-2", "-n1", ROOT / "slurm" / "array.sbatch", "iris.toml", "wine.toml")
+    slurm.drain()
+    rows = [json.loads(path.read_text())["rows"] for path in sorted(slurm.folder.glob("*/summary.json"))]
+    assert rows == [150, 178], slurm.log()
+
+
+def test_the_doctor_sees_every_node(slurm):
+    report = slurm("srun", "--mpi=pmi2", "-N2", "-n2", "pcv", "doctor")
+    assert all(text in report for text in ("2 connected ranks", "n1: 1 worker", "n2: 1 worker"))
