@@ -66,7 +66,7 @@ def _draw_report(session: Session) -> None:
     try:
         from pcv.report.page import write_report
 
-        write_report(session.folder.path)
+        session.note(*write_report(session.folder.path))
     except Stopped:
         raise
     except Exception as error:  # whatever went wrong with a picture, the results stand

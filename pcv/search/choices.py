@@ -18,12 +18,12 @@ from pcv.svm.tree import leaves
 
 S = TypeVar("S", bound=TuneSettings)
 
-_CLASS_GRID = {
+CLASS_GRID = {
     "cost": powers_of_two("-5,15,2"),
     "gamma": powers_of_two("-15,3,2"),
     "nu": (0.05, 0.1, 0.2, 0.3, 0.5, 0.7),
 }
-_QUANTITY_GRID = {
+QUANTITY_GRID = {
     "cost": powers_of_two("-3,9,2"),
     "gamma": powers_of_two("-9,1,2"),
     "epsilon": powers_of_two("-7,-1,3"),
@@ -75,7 +75,7 @@ def resolve(settings: S, dataset: Dataset) -> S:
 
 
 def _grid(settings: TuneSettings, model: str) -> dict[str, Any]:
-    defaults = {"degree": (3,), "coef0": (0.0,)} | (_QUANTITY_GRID if model.endswith("svr") else _CLASS_GRID)
+    defaults = {"degree": (3,), "coef0": (0.0,)} | (QUANTITY_GRID if model.endswith("svr") else CLASS_GRID)
     kernel, by_kernel = settings.kernel, f"the {settings.kernel} kernel"
     owners = {
         "cost": (model != "nu-svc", model),

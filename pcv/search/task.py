@@ -31,7 +31,7 @@ class Fit:
     sums         by cell
     predictions  by held-out row and cell
     decisions    by held-out row, cell and machine, and the predictions too
-    model        the arrays of the last cell's Model
+    model        the arrays of a Model that holds each cell's machines in turn
     """
 
     data: SharedData

@@ -60,7 +60,7 @@ def _header(model: Model) -> list[str]:
     return [*lines, "SV"]
 
 
-def _coefficients(model: Model) -> np.ndarray:
+def dual_coefficients(model: Model) -> np.ndarray:
     """A row per support vector: its coefficient against each other class."""
     if not model.scheme.classes:
         return model.machines.coefficients.toarray().T
@@ -80,7 +80,7 @@ def write_model(path: Path, model: Model) -> None:
     entries = (names[support.indices] + np.array(list(map(repr, values.tolist())), object)[which]).tolist()
     vectors = [
         " ".join([*map(repr, coefficients), *entries[start:end]])
-        for coefficients, start, end in zip(_coefficients(model)[order].tolist(), support.indptr, support.indptr[1:])
+        for coefficients, start, end in zip(dual_coefficients(model)[order].tolist(), support.indptr, support.indptr[1:])
     ]
     with replacing(path) as draft:
         draft.write_text("\n".join([*_header(model), *vectors]) + "\n")
