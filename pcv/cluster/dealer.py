@@ -163,6 +163,8 @@ class Dealer:
         self._turns[key] = []
 
     def _deal_to_all(self) -> None:
+        if self._round and self._round.halted:  # at a stop, every worker's answer leads here
+            return
         for depth, thread, rank in itertools.product((1, 2), range(self.threads), self.alive):
             self._deal((rank, thread), depth)
 

@@ -57,6 +57,13 @@ def run_together(lead: Callable[[Executor], T], comm: Any = None, *, share_resul
         return value
 
 
+def run_alone(lead: Callable[[Executor], T]) -> T:
+    """Calls `lead` on this process's threads, whatever launched it, and leaves the program's signal handlers be."""
+    stop = Stop()
+    with one_thread:
+        return _lead(lead, Master(stop, 1), stop, share_result=False)
+
+
 def is_echo(error: BaseException) -> bool:
     """Whether this only repeats an error of rank 0, which reports it."""
     return getattr(error, "echoes_rank_0", False)

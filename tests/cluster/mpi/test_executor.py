@@ -12,7 +12,7 @@ import pytest
 from mpi4py import MPI
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from pcv.cluster.launch import is_echo, run_together
+from pcv.cluster.launch import is_echo, run_alone, run_together
 from pcv.cluster.work import Saved
 from pcv.errors import InputError, PcvError, Stopped
 from tests.cluster import tasks
@@ -173,6 +173,15 @@ def test_a_file_that_all_can_see_is_not_copied(tmp_path):
 
 def test_only_rank_0_gets_the_value_unless_it_is_shared():
     assert run_together(lambda executor: executor.ranks) == (None if WORLD.rank else WORLD.size)
+
+
+def test_a_rank_may_run_a_job_alone():
+    handler = signal.getsignal(signal.SIGINT)
+
+    def lead(executor):
+        return executor.ranks, signal.getsignal(signal.SIGINT), values(executor.run([Job(nap, (0, WORLD.rank))]))
+
+    assert run_alone(lead) == (1, handler, [WORLD.rank])
 
 
 def test_parts_of_the_world_run_jobs_of_their_own():
