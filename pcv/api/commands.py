@@ -22,7 +22,7 @@ COMMANDS = {
     "speedup": _study("speedup", "SpeedupSettings"),
     "select-features": _study("selection", "SelectionSettings", _ONE_MODEL),
     "fuse": _study("fusion", "FusionSettings", "pcv.studies.fusion.predict:predict"),
-    "suggest-labels": _study("labelling", "LabellingSettings"),
+    "suggest-labels": _study("labelling", "LabellingSettings", _ONE_MODEL),
     "extract-features": _study("vibration", "ExtractionSettings"),
     "compare": _study("rivals", "ComparisonSettings"),
 }

@@ -43,6 +43,11 @@ class Schema:
             for name in [f"{column.name}={category}" for category in column.categories] or [column.name]
         ]
 
+    def owners(self) -> np.ndarray:
+        """For each feature, the place of its column."""
+        widths = [len(column.categories) or 1 for column in self.columns] or [1] * self.width
+        return np.repeat(np.arange(len(widths)), widths)
+
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 

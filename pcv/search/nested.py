@@ -49,6 +49,7 @@ def nested_score(
     sums = np.concatenate([result["sums"] for result in results])
     return {
         "score": float(plan.metric.of(sums.sum(axis=0))),
+        "metrics": plan.metric.all_of(sums.sum(axis=0)),
         "folds": plan.metric.of(sums).tolist(),
         "cells": [best.cell.given() for best in chosen],
     }

@@ -46,7 +46,7 @@ def with_kept(kept: Columns, columns: Columns) -> Columns:
 
 
 def predict(folder: Path, files: Sequence[Path], options: PredictOptions) -> Prediction:
-    model = Model.load(folder / "model.h5")
+    model = Model.load(folder / "model.h5").narrowed()
     dataset, kept = read_for_model(only_file(files), model.schema, options.dialect, options.keep)
     prediction = predict_rows(model, read_json(folder, SUMMARY), dataset, options)
     return Prediction(with_kept(kept, prediction.columns), prediction.notes)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import asdict, astuple, dataclass, field, fields
+from dataclasses import asdict, astuple, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +41,14 @@ class Model:
     support_target: np.ndarray
     machines: Machines
     sigmoids: np.ndarray = field(default_factory=lambda: np.empty((0, 2)))  # Platt's A and B by machine, if calibrated
+
+    def narrowed(self) -> "Model":
+        """The same model, asking a table only for the columns that it uses."""
+        if not (len(self.columns) and self.schema.columns):
+            return self
+        columns = tuple(self.schema.columns[place] for place in np.unique(self.schema.owners()[self.columns]))
+        schema = replace(self.schema, columns=columns, width=len(self.columns))
+        return replace(self, schema=schema, columns=self.columns[:0])
 
     def scaled(self, features: Matrix) -> Matrix:
         return self.scaler.apply(select(features, self.columns))
