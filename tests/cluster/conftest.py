@@ -20,7 +20,7 @@ def mpich():
 @pytest.fixture(scope="session")
 def openmpi():
     """It lies outside this environment and its mpich wheel, as a site's MPI does."""
-    if "PCV_OPENMPI" not in os.environ:
+    if not os.environ.get("PCV_OPENMPI"):
         pytest.skip("Open MPI is absent: point PCV_OPENMPI at the folder that holds its bin/mpirun")
     return Path(os.environ["PCV_OPENMPI"]).resolve() / "bin" / "mpirun"
 

@@ -80,10 +80,9 @@ def test_ctrl_c_stops_libsvm_though_it_never_yields(mpich, tmp_path):
     with started(mpich, "-n", 2, *tune, cwd=tmp_path) as process:
         for rank in wait_for(lambda: len(family := psutil.Process(process.pid).children(True)) == 3 and family[1:]):
             wait_for(lambda: any("clib" in each.path for each in rank.memory_maps()), pause=0.1)  # noqa: B023
-        sent = time.time()
         process.send_signal(signal.SIGINT)
-        assert result(process, timeout=30).returncode == 75
-    assert (tmp_path / "run" / "results.csv").stat().st_mtime - sent < 2
+        assert result(process, timeout=15).returncode == 75  # the fit would take many minutes
+    assert json.loads((tmp_path / "run" / "summary.json").read_text())["complete"] is False
 
 
 @pytest.mark.parametrize("words", [["bad.svm"], ["bad.svm", "--fodls", "3"]], ids=["file", "flag"])

@@ -153,6 +153,8 @@ def test_a_warned_search_requeues_itself_and_ends_as_if_undisturbed(slurm, searc
     job = slurm("sbatch", "--parsable", "-N2", "-n2", script, *search.command(out)[1:], "--overwrite")
     wait_for(lambda: journalled(out))
     slurm.warn(job)
+    slurm.after_slot(job)
+    assert (out / "report.html").exists(), slurm.log()
     slurm.restart(job)
     slurm.drain()
     assert (slurm.show(job, "JobState"), slurm.show(job, "Restarts")) == ("COMPLETED", "1"), slurm.log()
