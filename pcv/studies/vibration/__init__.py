@@ -1,0 +1,1 @@
+"""`pcv extract-features`: raw recordings become a table with a row for each window."""
