@@ -1,5 +1,6 @@
 """What a report is made of. All text is plain: the page escapes it, and figures never read it as mathematics."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
@@ -92,6 +93,10 @@ class Figure(Block):
     panels: tuple[int, int] = (1, 1)  # rows, columns
     fit: bool = False  # measure the margins, for long labels and colour bars; it doubles the time
     macro = "figure"
+
+    def __post_init__(self) -> None:
+        # A name may hold a user's label, which must not lead out of the folder.
+        object.__setattr__(self, "name", re.sub(r"[^\w-]+", "-", self.name)[:60])
 
     def figure(self) -> "Figure":
         return self

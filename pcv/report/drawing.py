@@ -3,7 +3,7 @@
 import io
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import matplotlib
@@ -53,6 +53,13 @@ _UNDATED: dict[str, dict[str, None]] = {
     "pdf": {"CreationDate": None},
     "png": {},
 }
+
+
+def find_new_fonts() -> None:
+    """matplotlib lists the fonts once, and would never see one that the user installs on our advice."""
+    for path in set(font_manager.findSystemFonts()) - {font.fname for font in font_manager.fontManager.ttflist}:
+        with suppress(Exception):  # as matplotlib does: some font files can't be drawn with
+            font_manager.fontManager.addfont(path)
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from pcv.data.files import replacing
 from pcv.report import common
 from pcv.report.blocks import Figure, Section
 from pcv.report.run import Run
-from pcv.report.style import number
+from pcv.report.style import number, short
 
 REPORT = "report.html"
 _PAGE_DPI = 150  # of what a figure holds as pixels
@@ -55,7 +55,7 @@ def write_page(run: Run, sections: Sequence[Section]) -> None:
         lstrip_blocks=True,
         undefined=StrictUndefined,
     )
-    pages.filters |= {"cell": _cell, "svg": lambda figure: _svg(run, figure)}
+    pages.filters |= {"cell": _cell, "short": short, "svg": lambda figure: _svg(run, figure)}
     pages.tests["numeric"] = lambda value: _NUMERIC.match(_cell(value))
     page = pages.get_template("page.html").render(run=run, summary=run.summary, sections=sections)
     with replacing(run.folder / REPORT) as draft:

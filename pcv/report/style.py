@@ -1,6 +1,7 @@
 """The colours and number formats that the page and its figures share."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -62,3 +63,13 @@ def short(label: str) -> str:
     """A user's label as a figure can hold it: on one line, and cut in the middle, since labels differ at either end."""
     label, half = "".join(letter if letter.isprintable() else " " for letter in label), LONGEST_LABEL // 2
     return label if len(label) <= LONGEST_LABEL else f"{label[:half]}…{label[1 - half :]}"
+
+
+def capital(words: str) -> str:
+    return words[:1].upper() + words[1:]
+
+
+def key_above(axes: Any) -> None:
+    """A legend in the margin, where it hides nothing and no place has to be searched for."""
+    spacing = {"borderaxespad": 0, "handletextpad": 0.3, "columnspacing": 0.8, "handlelength": 1.4}
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=4, fontsize=8, **spacing)
