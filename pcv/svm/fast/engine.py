@@ -1,92 +1,89 @@
-"""The fast engine: C-SVC and ε-SVR, warm-started up C."""
+"""The fast engine: C-SVC and ε-SVR with the RBF, linear and polynomial kernels. docs/solver.md explains it."""
 
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_array
 
-from pcv.svm.kernels import kernel_matrix
-from pcv.svm.problem import Checkpoints, Kernel, Machines, NoCheckpoints, Problem, Step, Walk
+from pcv.svm.fast.dual import new_dual
+from pcv.svm.fast.gram import new_gram
+from pcv.svm.fast.newton import new_newton
+from pcv.svm.fast.smo import LARGEST_SET, new_smo
+from pcv.svm.fast.snapshots import make_room, restore, snapshot
+from pcv.svm.fast.walk import BURST, Walker, walk_on
+from pcv.svm.formula import as_formula
+from pcv.svm.kernels import sweep_on
+from pcv.svm.native.matrices import padded, stride_for
+from pcv.svm.native.structs import aligned
+from pcv.svm.problem import Checkpoints, Machines, Problem, Walk
 from pcv.svm.space import Space
 
-BURSTS = 100
+KNOBS = np.zeros(32)
+KNOBS[:14] = [0.05, 0.05, 16, 0.05, 0.02, 0.3, 0.1, 64, 0.5, 1.0, 1.0, 20000, 0.0, 0.2]
+STATS = np.zeros(16 * 4096)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def _smo(
-    gram: np.ndarray, r: np.ndarray, beta: np.ndarray, lo: np.ndarray, hi: np.ndarray, eps: float, tol: float
-) -> tuple[bool, float]:
-    n, offset = len(r), 0.0
-    for _ in range(50_000_000 // n):
-        i, j, top, bottom, best, gain, total, free = 0, 0, -np.inf, np.inf, -1.0, 0.0, 0.0, 0
-        for t in range(n):
-            up = r[t] + (-eps if beta[t] >= 0 else eps)
-            if beta[t] < hi[t] and up > top:
-                i, top = t, up
-        for t in range(n):
-            if beta[t] > lo[t]:
-                down = r[t] + (-eps if beta[t] > 0 else eps)
-                bottom = min(bottom, down)
-                if beta[t] < hi[t] and beta[t] != 0:
-                    total, free = total + down, free + 1
-                if down < top:
-                    step = (top - down) / max(gram[i, i] + gram[t, t] - 2 * gram[i, t], 1e-12)
-                    if step * (top - down) > best:
-                        j, best, gain = t, step * (top - down), step
-        offset = total / free if free else (top + bottom) / 2
-        if top - bottom < tol:
-            return True, offset
-        end_i, end_j = hi[i] if beta[i] >= 0 else 0.0, lo[j] if beta[j] <= 0 else 0.0
-        room_i, room_j = end_i - beta[i], beta[j] - end_j
-        step = min(gain, room_i, room_j)
-        beta[i] = end_i if step == room_i else beta[i] + step
-        beta[j] = end_j if step == room_j else beta[j] - step
-        for t in range(n):
-            r[t] -= step * (gram[i, t] - gram[j, t])
-    return False, offset
+def _workspace(space: Space, walk: Walk, rows: int) -> Walker:
+    if space.workspace is None or len(space.workspace.rows) < 2 * rows:
+        space.workspace = None
+        rows = min(padded(rows + rows // 64), padded(space.points.shape[0]))
+        largest = min(rows, LARGEST_SET)
+        gram = new_gram(space.native(walk.kernel), rows, largest, space.memory - space.table_bytes)
+        space.workspace = Walker(gram=gram, dual=new_dual(rows), smo=new_smo(), newton=new_newton(rows))
+        space.workspace.assign(
+            rows=np.zeros(2 * rows, np.int64), block=aligned(largest * stride_for(largest + 40), np.float32)
+        )
+    return space.workspace
 
 
 def fit(space: Space, problems: Sequence[Problem], walk: Walk, checkpoints: Checkpoints) -> Machines:
     """Fits every problem at every step of the walk."""
-    shape = (len(walk.steps), len(problems))
-    state = {
-        "betas": np.zeros((*shape, space.points.shape[0])),
-        "offsets": np.zeros(shape),
-        "converged": np.zeros(shape, bool),
-        "done": np.zeros(shape, bool),
-    }
-    state.update({name: values.copy() for name, values in (checkpoints.resumed or {}).items()})
-    for p, problem in enumerate(problems):
-        points, y = space.points[problem.rows], problem.target.astype(float)
-        gram = kernel_matrix(walk.kernel, points, points)
-        for s, step in enumerate(walk.steps):
-            if state["done"][s, p]:
-                continue
-            beta = np.zeros(len(y))
-            if s and walk.steps[s - 1].cost < step.cost:
-                beta = state["betas"][s - 1, p, problem.rows]
-            box, r = step.cost * problem.weights, y - np.einsum("ij,j->i", gram, beta)
-            lo, hi, eps = -box, box, float(step.epsilon)
-            if walk.model == "c-svc":
-                lo, hi, eps = -box * (y < 0), box * (y > 0), 0.0
-            for _ in range(BURSTS):
-                checkpoints.checkpoint(lambda: state)
-                converged, offset = _smo(gram, r, beta, lo, hi, eps, walk.tol)
-                if converged:
-                    break
-            state["betas"][s, p, problem.rows], state["offsets"][s, p] = beta, offset
-            state["converged"][s, p], state["done"][s, p] = converged, True
-    coefficients = csr_array(state["betas"].reshape(-1, space.points.shape[0]))
-    return Machines(coefficients, state["offsets"].ravel(), state["converged"].ravel())
+    sizes = np.array([len(problem.rows) for problem in problems])
+    walker, machines = _workspace(space, walk, int(sizes.max())), len(problems) * len(walk.steps)
+    rows, targets, weights = (
+        np.concatenate([getattr(problem, name) for problem in problems]) for name in ("rows", "target", "weights")
+    )
+    order = np.argsort(np.repeat(np.arange(len(problems)) * space.points.shape[0], sizes) + rows, kind="stable")
+    walker.assign(problems=len(problems), starts=np.append(0, np.cumsum(sizes)), members=rows[order])
+    walker.assign(targets=targets[order], weights=weights[order], classifies=walk.model == "c-svc", tol=walk.tol)
+    costs, epsilons = zip(*walk.steps)
+    walker.assign(steps=len(costs), costs=costs, epsilons=np.multiply(epsilons, walk.model != "c-svc"))
+    walker.assign(problem=0, step=0, opened=0, begun=0, stored=0, burst=BURST, knobs=KNOBS, stats=STATS)
+    room = min(len(rows) * (len(costs) + 1), 1 << 20)
+    walker.assign(room=room, columns=np.empty(room, np.int64), coefficients=np.empty(room))
+    walker.assign(
+        ends=np.zeros(machines + 1, np.int64), offsets=np.zeros(machines), converged=np.zeros(machines, np.int64)
+    )
+    walker.gram.assign(formula=as_formula(walk.kernel), measured=0)
+    walker.gram.panel.distances = walker.gram.side.distances = walk.kernel.kind == "rbf"
+    walker.dual.assign(count=0, moves=0, applied=0, gain=0.0)
+    walker.newton.tableau.size = 0
+    if checkpoints.resumed:
+        restore(walker, checkpoints.resumed)
+    for _ in space.tabulate(walk.kernel):
+        checkpoints.checkpoint(lambda: snapshot(walker))
+    space.native(walk.kernel)
+    while walker.problem < walker.problems:
+        make_room(walker, walker.stored + sizes.max())
+        walk_on(walker)
+        checkpoints.checkpoint(lambda: snapshot(walker))
+    space.measured += walker.gram.measured
+    stored = walker.stored
+    coefficients = csr_array(
+        (walker.coefficients[:stored], walker.columns[:stored], walker.ends), (machines, space.points.shape[0])
+    )
+    order = np.arange(machines).reshape(len(problems), -1).T.ravel()
+    if len(problems) > 1:
+        coefficients = coefficients[order]
+    return Machines(coefficients, walker.offsets[order], walker.converged[order] > 0)
 
 
 def warm_up() -> None:
     """Compiles the engine, or loads it from the cache on disk."""
-    problem = Problem(np.arange(2), np.array([1.0, -1.0]), np.ones(2))
-    fit(Space(np.eye(2), 1 << 20), [problem], Walk("c-svc", Kernel(), (Step(1.0),)), NoCheckpoints())
+    sweep_on.load()
+    walk_on.load()
 
 
 def is_compiled() -> bool:
-    """Whether the cache on disk is warm."""
-    return bool(_smo._cache._cache_file._load_index())
+    """Whether `warm_up` will find everything on disk."""
+    return sweep_on.is_cached() and walk_on.is_cached()
