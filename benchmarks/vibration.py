@@ -3,6 +3,7 @@
 python benchmarks/vibration.py    prints a Markdown table
 """
 
+import gzip
 import json
 import subprocess
 import sys
@@ -28,8 +29,6 @@ def tenfold(samples: np.ndarray) -> np.ndarray:
 
 
 def longer_file(path: Path, folder: Path) -> Path:
-    import gzip
-
     longer = folder / path.stem
     if longer.suffix == ".mat":
         with gzip.open(path) as file:
@@ -62,9 +61,7 @@ def measure(folder: Path, name: str, files: list[Path], *flags: str) -> None:
 
 def main() -> None:
     print("Whole commands in wall seconds, with their reports; each classifier in seconds of work, over all workers.\n")
-    print(
-        "| data | samples | table | extract-features | of which features | compare | SVM | Kalman | backprop | c-means |"
-    )
+    print("| data | samples | table | extract-features | its tasks | compare | SVM | Kalman | backprop | c-means |")
     print("|---|" + "--:|" * 9)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)

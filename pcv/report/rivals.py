@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pcv.report import predictions
 from pcv.report.blocks import Block, Details, Fact, Facts, Figure, Section, Table, Text
+from pcv.report.predictions import confusion
 from pcv.report.run import Run
 from pcv.report.style import INK, colour, duration, percent
 from pcv.studies.rivals.settings import TITLES
@@ -33,7 +33,7 @@ def sections(run: Run) -> list[Section]:
     mistakes = [
         Details(
             f"Mistakes: {TITLES[name]}",
-            [predictions.confusion(name, held_out.text("actual"), held_out.text(name), summary["labels"], "")],
+            [confusion(name, held_out.text("actual"), held_out.text(name), summary["labels"])],
         )
         for name in scores
     ]

@@ -6,9 +6,10 @@ A centre is a mix v of the rows, so the squared distance from x is K(x, x) − 2
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from pcv.svm.kernels import BLOCK_VALUES, kernel_matrix
-from pcv.svm.problem import Checkpoints, Kernel
+from pcv.svm.kernels import decide, kernel_matrix
+from pcv.svm.problem import Checkpoints, Kernel, Machines
 
 _MOST_ROWS = 1500  # that place the centres; every row helps to name them
 _STARTS = 8
@@ -63,13 +64,9 @@ class CMeans:
         kernel = Kernel("rbf", 1 / (2 * sample.var(axis=0).sum() or 1))  # 1 / the mean squared distance of two rows
         gram = kernel_matrix(kernel, sample, sample)
         mixes = settle(gram, _spread_seeds(gram, min(self.clusters, len(sample)), random), self.fuzzifier, stops)
-        lengths, step = (mixes * (gram @ mixes)).sum(axis=0), BLOCK_VALUES // len(sample)
-
-        def distances(points: np.ndarray) -> np.ndarray:
-            blocks = np.split(points, range(step, len(points), step))
-            return np.concatenate([1 - 2 * kernel_matrix(kernel, block, sample) @ mixes + lengths for block in blocks])
-
-        votes = np.zeros((len(lengths), classes.max() + 1), np.int64)
-        np.add.at(votes, (distances(rows).argmin(axis=1), classes), 1)
+        offsets = 1 + (mixes * (gram @ mixes)).sum(axis=0)
+        centres = Machines(csr_array(-2 * mixes.T), offsets, np.ones(len(offsets), bool))  # they decide the distance
+        votes = np.zeros((len(offsets), classes.max() + 1), np.int64)
+        np.add.at(votes, (decide(kernel, sample, centres, rows).argmin(axis=1), classes), 1)
         named = votes.any(axis=1)
-        return votes[named].argmax(axis=1)[distances(new)[:, named].argmin(axis=1)]
+        return votes[named].argmax(axis=1)[decide(kernel, sample, centres, new)[:, named].argmin(axis=1)]

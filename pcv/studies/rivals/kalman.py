@@ -18,7 +18,7 @@ import numpy as np
 from numba import float64, int64
 
 from pcv.run.journal import Arrays
-from pcv.studies.loops import Entry
+from pcv.studies.loops import Loop
 from pcv.studies.rivals.network import Network, dot, feed, sigmoid, summing
 
 _BETA = 2.0  # right for a Gaussian
@@ -121,7 +121,7 @@ def _filter(
 
 
 _MATRIX = float64[:, ::1]
-FILTER = Entry(
+FILTER = Loop(
     _filter, (float64[::1], *[_MATRIX] * 3, int64[::1], _MATRIX, float64[:, :, ::1], _MATRIX, _MATRIX, float64, float64)
 )
 
