@@ -29,7 +29,9 @@ def run_job(
     executor.preload(compiled.WORKER_MODULES)
     with Session(executor, quiet) as session:
         try:
-            summary = (study or resolve_name(COMMANDS[settings.command].run))(settings, session)
+            with session.timing("imports"):
+                study = study or resolve_name(COMMANDS[settings.command].run)
+            summary = study(settings, session)
         except Stopped as stop:
             if not session.is_open:
                 raise
@@ -58,7 +60,11 @@ def _conclude(session: Session, settings: JobSettings, found: Summary, started: 
         return summary
 
     store()
-    _draw_report(session)
+    if settings.no_report:
+        session.folder.file("report.html").unlink(missing_ok=True)  # it would tell of an earlier state
+    else:
+        with session.timing("report"):
+            _draw_report(session)
     return store() | {"folder": session.folder.path}
 
 

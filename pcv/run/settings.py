@@ -57,6 +57,7 @@ class JobSettings:
         None, "The run folder. [default: named after the data and the settings]", values.path, "DIR", role="local"
     )
     overwrite: bool = setting(False, "Replace whatever job the run folder holds.", values.switch, role="local")
+    no_report: bool = setting(False, "Draw no report.html; `pcv report` can later.", values.switch, role="local")
     seed: int = setting(0, "Seeds the folds and every other random choice. [default: 0]", values.whole(0), "N")
     threads: int | None = setting(
         None, "Worker threads. [default: every core; 1 per MPI rank]", values.whole(1), "N", role="local"

@@ -3,7 +3,8 @@
 import os
 import time
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Protocol, Self
@@ -36,7 +37,8 @@ class Session:
         self.executor = executor
         self.progress = Progress(quiet)
         self.notes: list[str] = []
-        self.seconds: dict[str, float] = {}  # by stage, with the time that earlier attempts spent on reused work
+        # By stage, with the time that earlier attempts spent on reused work.
+        self.seconds: dict[str, float] = defaultdict(float)
         self.busy: dict[str, float] = defaultdict(float)  # the workers' seconds, by stage
         self.earlier_seconds = 0.0
         self.tasks = self.reused = 0
@@ -45,6 +47,7 @@ class Session:
         self._journal: Journal | None = None
         self._shared: set[Path] = set()
         self._ready = False
+        self._began = time.perf_counter()
 
     def __enter__(self) -> Self:
         return self
@@ -57,6 +60,7 @@ class Session:
 
     def open(self, settings: JobSettings, name: str, inputs: Mapping[str, str]) -> None:
         """Takes the run folder for these resolved settings. `inputs` has a fingerprint for each input, by name."""
+        self.seconds["reading"] = time.perf_counter() - self._began - self.seconds["imports"]
         self._folder = Folder(settings, name, inputs)
         self._journal = Journal(self._folder.path)
         self.progress.folder = self._folder.path
@@ -74,6 +78,14 @@ class Session:
     def journal(self) -> Journal:
         assert self._journal
         return self._journal
+
+    @contextmanager
+    def timing(self, stage: str) -> Iterator[None]:
+        start = time.perf_counter()
+        try:
+            yield
+        finally:
+            self.seconds[stage] += time.perf_counter() - start
 
     def note(self, *sentences: str) -> None:
         """Tells the user now, once, and again in the summary and the report."""
@@ -105,12 +117,14 @@ class Session:
 
     def warm_up(self) -> None:
         """Compiles the solver, once per node, unless that is done."""
-        if not self._ready:
+        if self._ready:
+            return
+        with self.timing("compiling"):
             if not compiled.is_compiled():
                 self.progress.say("Compiling the solver for this CPU. It takes about 20 seconds, once.")
             self.executor.prepare(compiled.warm_up, compiled.is_compiled)
             compiled.warm_up()
-            self._ready = True
+        self._ready = True
 
     def run(
         self,
@@ -145,9 +159,9 @@ class Session:
         waiting = [tasks[places[key][0]] for key in keys]
         if waiting and solver:
             self.warm_up()
-        costs, start = [task.cost for task in waiting], time.perf_counter()
+        costs = [task.cost for task in waiting]
         self.progress.begin(stage, len(places) - len(keys), len(places), sum(costs))
-        try:
+        with self.timing(stage):
             for event in self.executor.run(waiting, lambda index: self.journal.state(keys[index])):
                 key = keys[event.index]
                 if isinstance(event, Finished):
@@ -159,8 +173,6 @@ class Session:
                     self.journal.save_state(key, event.state)
                 if sign_of_life := os.environ.get("PCV_PROGRESS_FILE"):
                     Path(sign_of_life).touch()
-        finally:
-            self.seconds[stage] += time.perf_counter() - start
         return [results[place] for place in range(len(tasks))]
 
     def run_groups(self, groups: Sequence[Sequence[JournalledTask]], stage: str) -> list[list[Arrays]]:
@@ -181,7 +193,7 @@ class Session:
                 (each["started"], each["started"] + each["seconds"]) for each in earlier if each["attempt"] == attempt
             ]
             spent += max(end for _, end in spans) - min(start for start, _ in spans)
-        self.seconds[stage] = self.seconds.get(stage, 0.0) + spent
+        self.seconds[stage] += spent
         self.earlier_seconds += spent
         if not self.tasks:
             if earlier:
