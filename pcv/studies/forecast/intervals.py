@@ -1,0 +1,41 @@
+"""Intervals from held-out errors.
+
+Each error is divided by the volatility on the day of its forecast, so that errors of calm and of wild years can be
+pooled. An interval is a quantile of those ratios, times the volatility on its own day.
+"""
+
+import numpy as np
+import pandas as pd
+
+from pcv.studies.forecast.series import Series
+from pcv.studies.forecast.windows import Windows
+
+LEVELS = (80, 95)
+# Half-lives in days, and their shares: the slow one keeps a lull from closing the interval.
+_MEMORIES = ((8, 0.8), (120, 0.2))
+
+
+def volatility(windows: Windows, series: Series) -> np.ndarray:
+    """The typical size of a day's change, in `windows.unit`, from each day and those before it."""
+    sizes = pd.Series(np.append(np.nan, np.abs(windows.change(series))))
+    return np.sum([share * sizes.ewm(halflife=days).mean().to_numpy() for days, share in _MEMORIES], axis=0)
+
+
+def reaches(scale: np.ndarray, days: np.ndarray, errors: np.ndarray, ahead: int) -> np.ndarray:
+    """By day and level, the half-width in multiples of `scale`, from the errors that are known by that day.
+
+    The errors are those of forecasts made on `days`, and each becomes known `ahead` days later.
+    """
+    ratios, moving = np.full(len(scale), np.nan), scale[days] > 0
+    ratios[days[moving] + ahead] = np.abs(errors[moving]) / scale[days[moving]]
+    known = pd.Series(ratios).expanding()
+    return np.nan_to_num(np.column_stack([known.quantile(level / 100, "higher") for level in LEVELS]))
+
+
+def bounds(windows: Windows, last: np.ndarray, forecasts: np.ndarray, widths: np.ndarray) -> dict[str, np.ndarray]:
+    """The columns of the intervals. `widths` has a column for each level; a positive price stays positive."""
+    floor = np.where(windows.relative & (last > 0) & (forecasts > 0), 0, -np.inf)
+    columns: dict[str, np.ndarray] = {}
+    for level, width in zip(LEVELS, widths.T):
+        columns |= {f"lower_{level}": np.maximum(forecasts - width, floor), f"upper_{level}": forecasts + width}
+    return columns
