@@ -1,0 +1,1 @@
+"""How a search scales with ranks: measured, replayed and projected."""
