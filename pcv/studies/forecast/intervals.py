@@ -12,7 +12,8 @@ from pcv.studies.forecast.windows import Windows
 
 LEVELS = (80, 95)
 # Half-lives in days, and their shares: the slow one keeps a lull from closing the interval.
-_MEMORIES = ((8, 0.8), (120, 0.2))
+_MEMORIES = ((6, 0.7), (30, 0.3))
+_LATEST_ERRORS = 1000  # for each step ahead, since the errors of longer forecasts overlap
 
 
 def volatility(windows: Windows, series: Series) -> np.ndarray:
@@ -24,12 +25,13 @@ def volatility(windows: Windows, series: Series) -> np.ndarray:
 def reaches(scale: np.ndarray, days: np.ndarray, errors: np.ndarray, ahead: int) -> np.ndarray:
     """By day and level, the half-width in multiples of `scale`, from the errors that are known by that day.
 
-    The errors are those of forecasts made on `days`, and each becomes known `ahead` days later.
+    The errors are those of forecasts made on `days`, in rising order, and each becomes known `ahead` days later.
     """
-    ratios, moving = np.full(len(scale), np.nan), scale[days] > 0
-    ratios[days[moving] + ahead] = np.abs(errors[moving]) / scale[days[moving]]
-    known = pd.Series(ratios).expanding()
-    return np.nan_to_num(np.column_stack([known.quantile(level / 100, "higher") for level in LEVELS]))
+    moving = scale[days] > 0
+    ratios = pd.Series(np.abs(errors[moving]) / scale[days[moving]], days[moving] + ahead)
+    latest = ratios.rolling(_LATEST_ERRORS * ahead, 1)
+    quantiles = pd.DataFrame({level: latest.quantile(level / 100, "higher") for level in LEVELS})
+    return quantiles.reindex(range(len(scale))).ffill().fillna(0).to_numpy()
 
 
 def bounds(windows: Windows, last: np.ndarray, forecasts: np.ndarray, widths: np.ndarray) -> dict[str, np.ndarray]:
