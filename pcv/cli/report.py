@@ -24,10 +24,10 @@ def command(folder: Path, figures: tuple[str, ...]) -> None:
     sections = sections_of(run)
     write_page(run, sections)
     click.echo(folder / REPORT)
-    for kind in figures:
+    if figures:
         from pcv.report.export import write_figures
 
-        paths, notes = write_figures(run, sections, kind)
+        paths, notes = write_figures(run, sections, figures)
         for path in paths:
             click.echo(path)
         for note in notes:

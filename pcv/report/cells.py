@@ -1,7 +1,7 @@
 """A search's table of results, as its pictures need it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,7 @@ def exponent_of(name: str, value: float) -> int | None:
     return exponent - 1 if name in LOGARITHMIC and fraction == 0.5 else None
 
 
-def tick_labels(name: str, values: np.ndarray) -> list[str]:
+def tick_labels(name: str, values: Sequence[float] | np.ndarray) -> list[str]:
     exponents = [exponent_of(name, value) for value in values]
     if all(exponent is not None for exponent in exponents):
         return [power_of_two(exponent or 0) for exponent in exponents]
@@ -36,6 +36,7 @@ class Cells:
         self.parameters = {name: values for name, values in columns.items() if not np.isnan(values).all()}
         self.varied = [name for name, values in self.parameters.items() if len(np.unique(values)) > 1]
         self.generations = table.numbers("generation") if "generation" in table else None
+        self.scattered = self.generations is not None or about.get("search") in ("genetic", "immune")
         self.problems = table.text("problem")
         self.fit = self.problems == ""
         self.merits = np.where(self.fit, self.scores if about["larger_is_better"] else -self.scores, -np.inf)

@@ -19,6 +19,7 @@ _CHINESE_FONTS = (
 )
 _STYLE: dict[str, Any] = {
     "font.size": 9,
+    "font.sans-serif": ["DejaVu Sans"],
     "text.color": INK,
     "text.parse_math": False,
     "axes.prop_cycle": matplotlib.cycler(color=COLOURS),

@@ -1,6 +1,7 @@
 """A report's figures as files, for papers."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
 from pathlib import Path
 
 from pcv.data.files import replacing
@@ -25,7 +26,7 @@ def _figures(blocks: Iterable[Block]) -> Iterator[Figure]:
             yield figure
 
 
-def write_figures(run: Run, sections: Sequence[Section], kind: str) -> tuple[list[Path], list[str]]:
+def write_figures(run: Run, sections: Sequence[Section], kinds: Sequence[str]) -> tuple[list[Path], list[str]]:
     """The files, and notes for the user. A figure that fails is listed in `run.problems`."""
     folder, paths, lacking = run.folder / FIGURES, [], False
     try:
@@ -33,12 +34,11 @@ def write_figures(run: Run, sections: Sequence[Section], kind: str) -> tuple[lis
     except OSError as error:
         raise PcvError(f"Can't make {folder}: {error.strerror}.") from None
     drawing.find_new_fonts()
-    for figure in _figures(block for section in sections for block in section.blocks):
+    for figure, kind in product(_figures(block for section in sections for block in section.blocks), kinds):
         with run.leaving_out(f"The figure {figure.name}"):
             content, lacks = drawing.render(figure, kind, _DPI)
             with replacing(path := folder / f"{figure.name}.{kind}") as draft:
                 draft.write_bytes(content)
             paths.append(path)
-            lacking |= lacks
-    # An SVG holds text as text, and its viewer finds the font.
-    return paths, [NO_FONT] if lacking and kind != "svg" else []
+            lacking |= lacks and kind != "svg"  # which holds text as text, for its viewer's fonts
+    return paths, [NO_FONT] * lacking

@@ -12,7 +12,7 @@ from pcv.report.blocks import Block, Details, Figure, Row, Section, Table, Text
 from pcv.report.cells import LOGARITHMIC, SYMBOLS, Cells, tick_labels
 from pcv.report.heatmap import BEST, MARKS, NEAR, Heatmap, Panel, Spot
 from pcv.report.run import Run
-from pcv.report.style import BLUE, GREY, SHADES, capital, key_above, number, power_of_two
+from pcv.report.style import BLUE, GREY, SHADES, capital, key_above, number
 
 _LEADERS = 10
 _MOST_PANELS = 24
@@ -22,26 +22,24 @@ def sections(
     run: Run, file: str = "results.csv", title: str = "The search", about: Mapping[str, Any] | None = None
 ) -> list[Section]:
     """`about` stands in for the summary, with `metric`, `larger_is_better` and perhaps `search`."""
-    about = about or run.summary
-    cells = Cells(run.table(file), about, run.config.get("repeats", 1))
-    name = "scores" if file == "results.csv" else f"scores-{Path(file).stem}"
+    cells = Cells(run.table(file), about or run.summary, run.config.get("repeats", 1))
     if not cells.varied:
         return [Section(title, [_leaders(cells, np.arange(len(cells)))])]
-    blocks: list[Block] = [Text(_plateau(cells))]
-    if len(cells.varied) == 1:
-        blocks.append(Figure(name, partial(_draw_line, cells), "The band is one standard error over the folds."))
-    elif cells.generations is not None or about.get("search") in ("genetic", "immune"):
-        blocks.append(_scattered(name, cells))
-    else:
-        blocks.append(_heatmap(name, cells))
-    if cells.generations is not None:
-        caption = "Each cell is a dot in the generation that first tried it; the worst quarter lie below the plot."
-        caption = caption if about["larger_is_better"] else caption.replace("below", "above")
+    name = "scores" if file == "results.csv" else f"scores-{Path(file).stem}"
+    blocks = [Text(_plateau(cells)), _picture(name, cells)]
+    if cells.generations is not None and len(cells.order):
+        caption = "Each cell is a dot in the generation that first tried it. The worst quarter are left out."
         history = Figure(f"{name}-by-generation", partial(_draw_generations, cells), caption, (4.4, 3.6))
         blocks[1:] = [Row([blocks[1], history])] if len(cells.varied) == 2 else [blocks[1], history]
     if len(leaders := cells.order[:_LEADERS]):
         blocks.append(Details("The leading cells", [_leaders(cells, leaders)]))
     return [Section(title, blocks)]
+
+
+def _picture(name: str, cells: Cells) -> Block:
+    if len(cells.varied) == 1:
+        return Figure(name, partial(_draw_line, cells), "The band is one standard error over the folds.")
+    return _scattered(name, cells) if cells.scattered else heatmap(name, cells)
 
 
 def _plateau(cells: Cells) -> str:
@@ -51,12 +49,7 @@ def _plateau(cells: Cells) -> str:
     if np.isnan(error):
         return lead
     near = int((cells.marks == NEAR).sum())
-    if not near:
-        return f"{lead} No other lies within one standard error ({number(error, 2)}) of the best."
-    return (
-        f"{lead} Within one standard error ({number(error, 2)}) of the best, the folds can hardly tell cells apart: "
-        f"that takes in {counted(near, 'other')}."
-    )
+    return f"{lead} Within one standard error ({number(error, 2)}) of the best: {counted(near, 'other')}."
 
 
 def _leaders(cells: Cells, shown: np.ndarray) -> Table:
@@ -73,7 +66,7 @@ def _leaders(cells: Cells, shown: np.ndarray) -> Table:
     return Table(header, rows, highlight=[0] * bool(len(cells.order)))
 
 
-def _heatmap(name: str, cells: Cells) -> Heatmap:
+def heatmap(name: str, cells: Cells) -> Heatmap:
     across, down, *others = cells.varied
     (xs, columns), (ys, rows) = (np.unique(cells.parameters[axis], return_inverse=True) for axis in (across, down))
     slices = np.column_stack([np.zeros(len(cells)), *(cells.parameters[axis] for axis in others)])
@@ -107,10 +100,10 @@ def _score_texts(cells: Cells) -> list[str]:
 def _set_axis(axes: Any, side: str, cells: Cells, name: str) -> None:
     axis, values = getattr(axes, f"{side}axis"), cells.parameters[name]
     axis.set_label_text(SYMBOLS[name])
-    if name in LOGARITHMIC and values.min() > 0:
+    if name in LOGARITHMIC and values.max() >= 4 * values.min() > 0:
         getattr(axes, f"set_{side}scale")("log", base=2)
-        axis.set_major_formatter(lambda value, _: power_of_two(np.log2(value)))
-    if len(distinct := np.unique(values)) <= 12:
+        axis.set_major_formatter(lambda value, _: tick_labels(name, [value])[0])
+    if not cells.scattered and len(distinct := np.unique(values)) <= 12:
         axis.set_ticks(distinct, tick_labels(name, distinct))
 
 

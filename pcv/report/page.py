@@ -37,7 +37,9 @@ def sections_of(run: Run) -> list[Section]:
         return list(import_module(f"pcv.report.{module}").sections(run))
 
     found = common.attempt(run, own) or [common.answer(run)]
-    return [*found, *common.attempt(run, common.ranks), *common.attempt(run, common.repeat)]
+    # The speedup study's journal holds launches, not tasks.
+    ranks = [] if command == "speedup" else [common.ranks]
+    return found + common.attempt(run, *ranks, common.repeat)
 
 
 def write_report(folder: Path) -> list[str]:

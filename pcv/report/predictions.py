@@ -11,7 +11,7 @@ from pcv.data.spelling import counted
 from pcv.report.blocks import Block, Details, Figure, Row, Section, Table
 from pcv.report.heatmap import MOST_ACROSS, Heatmap, Panel, Spot
 from pcv.report.run import Csv, Run
-from pcv.report.style import BLUE, GREEN, MUTED, capital, metric_name, percent
+from pcv.report.style import MUTED, capital, metric_name, percent
 
 UNKNOWN = "(unknown)"
 _SIDE_BY_SIDE = 10  # classes
@@ -22,15 +22,21 @@ _MOST_AS_VECTORS = 1000
 def unseen_rows(run: Run) -> dict[str, Csv]:
     """The tables of predictions, by a name for their rows."""
     tables = {"held-out": run.table("held_out.csv")}
-    return tables | ({"test": run.table("test_predictions.csv")} if run.summary.get("test") else {})
+    if run.summary.get("test"):
+        test = run.table("test_predictions.csv")
+        # An empty `actual` is a row without a target, but also an unknown class or a row with none of the labels.
+        if len(test) > run.summary["test"]["rows"]:
+            test = test.where(test.text("actual") != "")
+        if len(test) == run.summary["test"]["rows"]:
+            tables["test"] = test
+    return tables
 
 
 def sections(run: Run) -> list[Section]:
     tables, kind = unseen_rows(run), run.summary["kind"]
+    blocks: list[Block]
     if kind == "quantity":
-        pairs = {f"{capital(part)} rows": (t.numbers("actual"), t.numbers("prediction")) for part, t in tables.items()}
-        caption = "The closer to the diagonal, the better. A held-out row is predicted by the fold that left it out."
-        blocks: list[Block] = [_scatter("predictions", pairs, caption)]
+        blocks = [Row([_of_quantity(part, table) for part, table in tables.items()])]
     else:
         blocks = _of_classes(tables, run.summary["labels"]) if kind == "classes" else []
         if any(name.startswith("prediction_") for name in tables["held-out"].names):
@@ -50,8 +56,8 @@ def _of_classes(tables: Mapping[str, Csv], labels: Sequence[str]) -> list[Block]
     matrices, worst, by_class = [], [], []
     for part, table in tables.items():
         counts = confusion_counts(table.text("actual"), table.text("prediction"), labels)
-        caption = f"{capital(part)} rows: {np.trace(counts):,} of {counted(counts.sum(), 'prediction')} are right."
-        matrices.append(_confusion(f"confusion-{part}", counts, labels, caption))
+        caption = f"Right: {np.trace(counts):,} of {counted(counts.sum(), 'prediction')}."
+        matrices.append(_confusion(f"confusion-{part}", counts, labels, caption, f"{capital(part)} rows"))
         worst.append(_worst_confusions(counts, labels, f"The commonest mistakes on the {part} rows."))
         tallies = counts.sum(axis=1)[: len(labels)], counts.sum(axis=0), np.diag(counts)
         by_class.append(_rates("Class", labels, *tallies, caption=f"{capital(part)} rows."))
@@ -77,7 +83,7 @@ def confusion(name: str, actual: Any, predicted: Any, labels: Sequence[str], cap
     return _confusion(name, confusion_counts(actual, predicted, labels), labels, caption)
 
 
-def _confusion(name: str, counts: np.ndarray, labels: Sequence[str], caption: str) -> Heatmap:
+def _confusion(name: str, counts: np.ndarray, labels: Sequence[str], caption: str, title: str = "") -> Heatmap:
     rows, spots = [*labels, UNKNOWN][: len(counts)], {}
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     for row, column in np.argwhere(counts).tolist():
@@ -85,7 +91,7 @@ def _confusion(name: str, counts: np.ndarray, labels: Sequence[str], caption: st
         tip = f"{percent(share)} of {rows[row]} predicted as {labels[column]}"
         # The root keeps rare mistakes in sight.
         spots[row, column] = Spot(0.08 + 0.92 * share**0.5, f"{counts[row, column]:,}", tip)
-    return Heatmap(name, "predicted", labels, "actual", rows, [Panel("", spots)], caption)
+    return Heatmap(name, "predicted", labels, "actual", rows, [Panel(title, spots)], caption)
 
 
 def _worst_confusions(counts: np.ndarray, labels: Sequence[str], caption: str) -> Table:
@@ -120,21 +126,21 @@ def _by_label(table: Csv, caption: str) -> Table:
     return _rates("Label", names, actual.sum(0), predicted.sum(0), (actual & predicted).sum(0), caption)
 
 
+def _of_quantity(part: str, table: Csv) -> Figure:
+    by = "the model trained on all training rows" if part == "test" else "the fold that left it out"
+    caption = f"Each {part} row, as predicted by {by}."
+    return against_actual(f"predictions-{part}", table.numbers("actual"), table.numbers("prediction"), caption)
+
+
 def against_actual(name: str, actual: np.ndarray, predicted: np.ndarray, caption: str = "") -> Figure:
-    return _scatter(name, {"": (actual, predicted)}, caption)
+    return Figure(name, partial(_draw_against_actual, actual, predicted), caption, (4.2, 3.8))
 
 
-def _scatter(name: str, pairs: Mapping[str, tuple[np.ndarray, np.ndarray]], caption: str) -> Figure:
-    return Figure(name, partial(_draw_scatter, pairs), caption, (4.2 * len(pairs), 3.9), (1, len(pairs)))
-
-
-def _draw_scatter(pairs: Mapping[str, tuple[np.ndarray, np.ndarray]], *all_axes: Any) -> None:
-    values = np.concatenate([side for pair in pairs.values() for side in pair])
-    ends = [np.nanmin(values), np.nanmax(values)]
-    for axes, colour, (title, (actual, predicted)) in zip(all_axes, (BLUE, GREEN), pairs.items()):
-        crowd = max(len(actual) / _MOST_AS_VECTORS, 1)
-        look = {"markersize": max(4.5 / crowd**0.3, 1.2), "alpha": max(0.55 / crowd**0.3, 0.1), "markeredgewidth": 0}
-        axes.plot(actual, predicted, "o", color=colour, rasterized=crowd > 1, **look)
-        axes.plot(ends, ends, "--", color=MUTED, linewidth=1)
-        axes.locator_params(nbins=5)
-        axes.set(xlabel="actual", ylabel="predicted", title=title)
+def _draw_against_actual(actual: np.ndarray, predicted: np.ndarray, axes: Any) -> None:
+    ends = [np.nanmin([actual, predicted]), np.nanmax([actual, predicted])]
+    crowd = max(len(actual) / _MOST_AS_VECTORS, 1)
+    look = {"markersize": max(4.5 / crowd**0.3, 1.2), "alpha": max(0.55 / crowd**0.3, 0.1), "markeredgewidth": 0}
+    axes.plot(actual, predicted, "o", rasterized=crowd > 1, **look)
+    axes.plot(ends, ends, "--", color=MUTED, linewidth=1)
+    axes.locator_params(nbins=5)
+    axes.set(xlabel="actual", ylabel="predicted")

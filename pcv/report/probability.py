@@ -39,8 +39,7 @@ def claims(table: Csv, summary: Mapping[str, Any]) -> tuple[np.ndarray, np.ndarr
     if summary["kind"] == "multilabel":
         return chances.ravel(), label_columns(actual, labels).ravel()
     chosen = np.full(len(actual), labels.index(_positive(summary))) if len(labels) == 2 else chances.argmax(axis=1)
-    stated, true = chances[np.arange(len(actual)), chosen], np.array(labels, object)[chosen] == actual
-    return stated[actual != ""], true[actual != ""]
+    return chances[np.arange(len(actual)), chosen], np.array(labels, object)[chosen] == actual
 
 
 def _positive(summary: Mapping[str, Any]) -> str:

@@ -6,12 +6,13 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from pcv.data.files import _text_cell
+from pcv.data.files import is_formula
 from pcv.errors import InputError, Stopped
 from pcv.run.folder import CONFIG, SUMMARY, read_json
 
@@ -33,6 +34,9 @@ class Csv:
     def names(self) -> list[str]:
         return list(self.cells)
 
+    def where(self, kept: np.ndarray) -> "Csv":
+        return Csv({name: tuple(compress(cells, kept)) for name, cells in self.cells.items()}, self.labels)
+
     def text(self, name: str) -> np.ndarray:
         """Python strings, as the user wrote them."""
         spelled = {cell: cell if cell in self.labels else _unguarded(cell) for cell in set(self.cells[name])}
@@ -46,7 +50,7 @@ class Csv:
 
 def _unguarded(cell: str) -> str:
     """Without the apostrophe that keeps a spreadsheet from running it."""
-    return cell[1:] if cell.startswith("'") and _text_cell(cell[1:]).lstrip('"').startswith("'") else cell
+    return cell[1:] if cell.startswith("'") and is_formula(cell[1:]) else cell
 
 
 class Run:

@@ -27,7 +27,9 @@ def answer(run: Run, *more: Fact) -> Section:
     blocks: list[Block] = [Facts([*more, *best_facts(summary), *_fair_facts(summary)]), Text(_setup(summary))]
     if summary["cells"] > 1:
         fair = "test" if summary.get("test") else "nested" if summary.get("nested") else None
-        advice = f"Quote the {fair} score." if fair else "For a fair estimate, add --nested 5 or --test-size 0.2."
+        advice = (
+            f"The {fair} score has no such bias." if fair else "For a fair estimate, add --nested 5 or --test-size 0.2."
+        )
         blocks.append(Text(f"The cross-validated score is optimistic, as the best of {summary['cells']:,}. {advice}"))
     warnings = [line for line in summary["result"] if line.startswith("Blocked ")] + summary.get("advice", [])
     return Section("Result", [*blocks, *map(Notice, warnings)])
@@ -38,7 +40,9 @@ def best_facts(summary: Summary) -> list[Fact]:
     for name, symbol in SYMBOLS.items():
         if (value := best.get(name)) is not None:
             exponent = exponent_of(name, value)
-            facts.append(Fact(f"Best {symbol}", f"{value:.6g}", "" if exponent is None else power_of_two(exponent)))
+            facts.append(
+                Fact(f"Best {symbol}", f"{value:.6g}", "" if exponent is None else f"= {power_of_two(exponent)}")
+            )
     folds = f"{summary['folds']} {summary['split']} folds"
     return [*facts, Fact(f"Cross-validated {metric_name(summary['metric'])}", number(best["score"]), folds)]
 
