@@ -19,6 +19,7 @@ from suite import DATA
 PCV = Path(sys.executable).with_name("pcv")
 CWRU = sorted((DATA / "vibration/cwru").iterdir())
 GEARBOX = sorted((DATA / "vibration/gearbox").iterdir())
+CASES = [("CWRU, wavelet", CWRU, ["--channels", "DE", "--features", "wavelet"]), ("gearbox, all", GEARBOX, [])]
 RANDOM = np.random.default_rng(0)
 
 
@@ -65,10 +66,9 @@ def main() -> None:
     print("|---|" + "--:|" * 9)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        for name, files, flags in [("CWRU", CWRU, ["--channels", "DE"]), ("gearbox", GEARBOX, [])]:
-            flags += ["--features", "lempel-ziv,wavelet"] if name == "gearbox" else ["--features", "wavelet"]
+        for name, files, flags in CASES:
             measure(folder, name, files, *flags)
-            measure(folder, f"{name} × 10", [longer_file(path, folder) for path in files], *flags)
+            measure(folder, f"{name}, ten times", [longer_file(path, folder) for path in files], *flags)
 
 
 if __name__ == "__main__":

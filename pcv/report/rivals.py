@@ -56,7 +56,7 @@ def _draw_folds(scores: dict[str, dict[str, Any]], axes: "Axes") -> None:
 
 
 def _training(run: Run) -> list[Block]:
-    config, cells = run.config, run.summary["cells"] or []
+    config, cells = run.config, run.summary["chosen"]
     network = f"{config['hidden']} hidden units"
     ways = {
         "svm": "tuned within each fold's training rows",

@@ -43,7 +43,7 @@ def test_the_svm_of_each_fold_is_scikit_learns_at_the_cell_that_it_chose(pcv, wr
     rows, classes = make_moons(120, noise=0.3, random_state=0)
     ran = pcv(*COMPARE, write_table(rows, classes), "--classifiers", "svm")
     held_out = ran.table("held_out.csv")
-    for fold, cell in enumerate(ran.summary["cells"], 1):
+    for fold, cell in enumerate(ran.summary["chosen"], 1):
         model, own = make_pipeline(MinMaxScaler((-1, 1)), SVC(**cell)), held_out.fold == fold
         expected = cross_val_predict(model, rows, classes, cv=PredefinedSplit(held_out.fold))
         assert np.array_equal(held_out.svm[own], expected[own])
@@ -59,7 +59,7 @@ def test_held_out_rows_shape_no_classifier(pcv, write_table):
     after = pcv(*COMPARE, write_table(rows, classes), "--fold-file", "folds.txt")
     first, second = (ran.table("held_out.csv")[NAMES][folds == 0][1:] for ran in (before, after))
     assert first.equals(second)
-    assert before.summary["cells"][0] == after.summary["cells"][0]
+    assert before.summary["chosen"][0] == after.summary["chosen"][0]
 
 
 def test_pure_noise_scores_at_chance(pcv, write_table):

@@ -125,6 +125,24 @@ def test_windows_with_a_gap_are_left_out(pcv):
     assert "Left out 1 window of a.csv, which has 1 sample missing, from sample 257 on" in ran.err
 
 
+def test_empty_rows_at_the_ends_cost_no_window(pcv):
+    samples = signal(0, 3, 2)
+    padded = np.pad(samples, ((2, 5), (0, 0)), constant_values=np.nan)
+    np.save("clean.npy", samples)
+    np.save("padded.npy", padded)
+    assert features_of(pcv(*EXTRACT, "padded.npy")).equals(features_of(pcv(*EXTRACT, "clean.npy")))
+
+
+def test_a_tuned_model_reads_the_table_of_a_new_recording(pcv):
+    tone = 3 * np.sin(np.arange(30 * WINDOW) / 3)
+    for number, samples in [(97, signal(0)), (105, signal(1) + tone), (106, signal(2) + tone)]:
+        savemat(f"{number}.mat", {f"X{number:03}_DE_time": samples})
+    pcv(*EXTRACT, "ok=97.mat", "worn=105.mat", "-o", "table.csv")
+    pcv(*EXTRACT, "106.mat", "--stretches", 1, "-o", "new.csv")
+    pcv("predict", pcv("tune", "table.csv", *ONE_CELL).folder, "new.csv", "--keep", "pcv_start", "-o", "found.csv")
+    assert pd.read_csv("found.csv").prediction.tolist() == ["worn"] * 30
+
+
 def test_labels_stay_text(pcv):
     names = [save("load=0.5.csv", a=signal(0)), "正常 <b>$x$=" + save("b.csv", a=signal(1))]
     ran = pcv(*EXTRACT, *names, "@SUM(A1)=" + save("c.csv", a=signal(2)), "--features", "lempel-ziv", report=True)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pcv.data.files import write_csv
-from pcv.data.spelling import counted, excerpt
+from pcv.data.spelling import excerpt
 from pcv.errors import InputError
 from pcv.run.journal import Arrays
 from pcv.search import outputs, summary
@@ -44,6 +44,7 @@ def run(settings: ComparisonSettings, session: Session) -> Summary:
     if "svm" in settings.classifiers:
         chosen = tune_within(session, plan, [experiment] * len(plan.splits), plan.splits, "search")
         tasks["svm"] = _fits(experiment, chosen)
+        session.progress.best = lambda: None  # one fold's inner score says nothing of what follows
     for name, rival in rivals.items():
         tasks[name] = [
             task.Classify(experiment.data, s, rival, settings.scale, settings.seed) for s in experiment.splits
@@ -57,6 +58,7 @@ def run(settings: ComparisonSettings, session: Session) -> Summary:
     for name, own in tasks.items():
         scores[name]["seconds"] = session.busy_with(own) + (session.busy["search"] if name == "svm" else 0)
     found = summary.of_search(plan, [], None) | {"classifiers": scores} | _of_svm(chosen, scores)
+    del found["cells"]  # each fold has a search of its own
     return found | {"result": _result_lines(found)}
 
 
@@ -123,11 +125,11 @@ def _write(session: Session, plan: Plan, held_out: dict[str, HeldOut], scores: d
 def _of_svm(chosen: Sequence[Score], scores: dict[str, Summary]) -> Summary:
     """`best` is the cell that most folds chose, with the score of the SVM as each fold tuned it."""
     if not chosen:
-        return {"cells": None}
+        return {"chosen": []}
     votes = Counter(best.cell for best in chosen)
     usual = min(chosen, key=lambda best: (-votes[best.cell], best.cell.simplicity()))
     best = dict.fromkeys(("C", "gamma", "epsilon")) | usual.cell.given() | {"score": scores["svm"]["accuracy"]}
-    return {"best": best, "cells": [each.cell.given() for each in chosen]}
+    return {"best": best, "chosen": [each.cell.given() for each in chosen]}
 
 
 def _result_lines(found: Summary) -> list[str]:
@@ -149,9 +151,9 @@ def _result_lines(found: Summary) -> list[str]:
         ("Seconds of work", [f"{seconds:.2f}" for seconds in of_each("seconds")]),
     ]
     width, top = max(len(title) for title, _ in rows), max(of_each("accuracy"))
-    leaders = " and ".join(TITLES[name] for name, each in scores.items() if each["accuracy"] == top)
+    leaders = ", ".join(TITLES[name] for name, each in scores.items() if each["accuracy"] == top)
     return [
         *(title.ljust(width) + "".join(cell.rjust(10) for cell in cells) for title, cells in rows),
         *(["The other classes are in comparison.csv."] if len(labels) > _MOST_CLASSES_SHOWN else []),
-        f"Most accurate on {counted(found['folds'], 'fold')}: {leaders}.",
+        f"Most accurate over all held-out rows: {leaders}.",
     ]

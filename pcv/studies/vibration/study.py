@@ -107,14 +107,15 @@ def _check_output(settings: ExtractionSettings) -> None:
 
 
 def _cut(recording: Recording, window: int, step: int, stretches: int) -> tuple[Windows, list[str]]:
-    if len(recording) < window:
+    known = np.all([np.isfinite(values) for values in recording.samples.values()], axis=0)
+    first, length = int(known.argmax()), len(np.trim_zeros(known))  # empty rows at either end cost no window
+    if length < window:
         raise InputError(
-            f"{recording.path} has {counted(len(recording), 'sample')}, and a window takes {window:,}. Use a shorter"
+            f"{recording.path} has {counted(length, 'sample')}, and a window takes {window:,}. Use a shorter"
             " --window, or leave the file out."
         )
-    gaps = np.flatnonzero(~np.all([np.isfinite(values) for values in recording.samples.values()], axis=0))
-    every = windows.cut(len(recording), window, step, stretches)
-    whole = every.without(gaps, window)
+    every, gaps = windows.cut(length, window, step, stretches), first + np.flatnonzero(~known[first : first + length])
+    whole = every._replace(starts=first + every.starts).without(gaps, window)
     if not (lost := len(every.starts) - len(whole.starts)):
         return whole, []
     where = f"{counted(len(gaps), 'sample')} missing, from sample {gaps[0] + 1:,} on"
