@@ -1,0 +1,1 @@
+"""GridSearchCV's interface on pcv's search."""
