@@ -1,0 +1,154 @@
+"""pcv.tune, its like for the other commands, and pcv.load."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.sparse import csr_matrix
+from sklearn.datasets import dump_svmlight_file, make_classification, make_friedman1
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler
+from sklearn.svm import SVC
+
+import pcv as package
+from pcv.api import job
+from pcv.api.commands import COMMANDS
+
+X, Y = make_classification(120, 5, n_informative=3, n_classes=3, n_clusters_per_class=1, random_state=0)
+NAMES = np.array(["ok", "NA worn", "=裂纹"])
+FRAME = pd.DataFrame(X, columns=list("abcde"), index=np.arange(120)[::-1]).assign(
+    colour=np.where(X[:, 0] > 0, "red", "blue"), state=NAMES[Y]
+)
+SMALL = {"cost": [1, 8], "log2g": (-3, -1, 2), "folds": 3, "quiet": True}
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder_without_reports(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(job, "_draw_report", lambda session: None)
+
+
+def test_importing_the_package_loads_nothing():
+    code = "import sys, pcv; print({'numpy', 'click', 'pcv.api'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_every_command_is_a_function_with_its_flags_as_help():
+    for name in COMMANDS:
+        assert "mem_per_rank: Memory" in getattr(package, name.replace("-", "_")).__doc__
+    assert set(package.__all__) <= set(dir(package))
+    assert not hasattr(package, "tuner")
+
+
+def test_a_path_a_frame_and_x_and_y_give_the_commands_result(pcv, capsys):
+    FRAME.to_csv("data.csv", index=False)
+    ran = pcv("tune", "data.csv", "--target", "state", "--cost", "1,8", "--log2g", "-3,-1,2", "--folds", 3)
+    expected = pcv("predict", ran.folder, "data.csv", "-o", "predicted.csv") and pd.read_csv("predicted.csv")
+    runs = [
+        package.load(ran.folder),
+        package.tune("data.csv", target="state", out="path", **SMALL),
+        package.tune(FRAME, target="state", out="frame", **SMALL),
+        package.tune(FRAME.drop(columns="state"), pd.Series(NAMES[Y]), out="pair", **SMALL),
+    ]
+    assert capsys.readouterr() == ("", "")
+    for run in runs:
+        assert (run.folder / "results.csv").read_bytes() == (ran.folder / "results.csv").read_bytes()
+        assert run.best == ran.summary["best"]
+        assert run.results["score"].max() == run.best["score"]
+        assert run.table("held_out.csv")["actual"].tolist() == NAMES[Y].tolist()
+        for rows in "data.csv", FRAME, FRAME.iloc[:, -2::-1], FRAME.iloc[:, :-1].to_numpy():
+            assert run.predict(rows).tolist() == expected["prediction"].str.lstrip("'").tolist()
+    assert repr(runs[0]).splitlines()[:2] == ran.out.splitlines()[:2]
+
+
+@pytest.mark.parametrize("labels", [[-1, 1], [1.0, 2.0], [False, True], ["1", "2"], ["007", "8"], ["no", "yes"]])
+def test_predictions_have_the_type_of_y(labels):
+    y = np.array(labels)[Y % 2]
+    run = package.load(package.tune(X, y, model="c-svc", **SMALL).folder)
+    svc = make_pipeline(MinMaxScaler((-1, 1)), SVC(C=run.best["C"], gamma=run.best["gamma"])).fit(X, y)
+    for rows in X, X.tolist(), csr_matrix(X), pd.DataFrame(X):
+        predicted = run.predict(rows).tolist()
+        assert predicted == svc.predict(X).tolist()
+        assert type(predicted[0]) is type(labels[0])
+
+
+def test_a_sparse_matrix_is_read_like_its_libsvm_file():
+    sparse = csr_matrix(np.where(X > 1, X.round(3), 0))
+    dump_svmlight_file(sparse, Y, "data.txt", zero_based=False)
+    ours, from_file = package.tune(sparse, Y, **SMALL), package.tune("data.txt", **SMALL)
+    pd.testing.assert_frame_equal(ours.results, from_file.results)
+    np.testing.assert_array_equal(ours.predict(sparse.toarray()), from_file.predict("data.txt"))
+
+
+def test_a_frames_numbered_columns_keep_their_own_numbers():
+    frame = pd.DataFrame(np.column_stack([X[:, :2], Y, X[:, 2:]]))
+    run = package.tune(frame, target=2, **SMALL)
+    assert run.best == package.tune(X, Y, **SMALL).best
+    np.testing.assert_array_equal(run.predict(frame.drop(columns=2)), run.predict(X))
+
+
+def test_a_test_in_memory_and_given_folds():
+    features, target = make_friedman1(90, 5, random_state=0)
+    frame = pd.DataFrame(features, columns=list("abcde")).assign(price=target)
+    settings = SMALL | {"epsilon": 0.1, "folds": None, "fold_file": np.arange(60) % 4}
+    for run in [
+        package.tune(features[:60], target[:60], test=(features[60:], target[60:]), **settings),
+        package.tune(frame[:60], target="price", test=frame[60:], **settings),
+        package.tune(frame[:60], target="price", test=(frame.iloc[60:, :5], target[60:]), **settings),
+    ]:
+        assert run.summary["folds"] == 4
+        assert run.summary["test"]["score"] == pytest.approx(np.mean((run.predict(features[60:]) - target[60:]) ** 2))
+
+
+def test_probabilities_kept_columns_and_several_labels():
+    run = package.tune(FRAME, target="state", probability=True, **SMALL)
+    table = run.predict_table(FRAME, keep="colour")
+    assert table["colour"].to_dict() == FRAME["colour"].to_dict()
+    np.testing.assert_allclose(table.filter(like="probability_").sum(axis=1), 1)
+    with pytest.warns(UserWarning, match="category that the model doesn't know"):
+        run.predict(FRAME.assign(colour="green"))
+    several = (X[:, :2] > 0).astype(int)
+    assert (package.tune(X, several, **SMALL).predict(X) == several).mean() > 0.9
+
+
+def test_config_progress_resuming_and_dry_runs(capsys):
+    Path("job.toml").write_text('log2c = "0,2,2"\ngamma = 0.5\nfolds = 4\n')
+    first = package.tune(X, Y, config="job.toml", folds=2)
+    assert (first.summary["folds"], len(first.results)) == (2, 2)
+    assert "120 rows" in capsys.readouterr().err
+    again = package.tune(X, Y, config="job.toml", folds=2)
+    assert again.folder == first.folder
+    assert again.summary["tasks"]["reused"] == again.summary["tasks"]["total"]
+    assert package.tune(X, Y, dry_run=True, quiet=True).folder is None
+
+
+def test_other_commands_take_rows_in_memory_too(pcv):
+    FRAME.to_csv("data.csv", index=False)
+    ran = pcv("select-features", "data.csv", "--target=state", "--top=2", "--cost=1,8", "--log2g=-3,-1,2", "--folds=3")
+    run = package.select_features(FRAME.drop(columns="state"), NAMES[Y], top=2, out="memory", **SMALL)
+    assert run.summary["selected"] == ran.summary["selected"]
+    np.testing.assert_array_equal(run.predict(FRAME), package.load(ran.folder).predict("data.csv"))
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: package.tune(X, Y, fold=3), "no setting 'fold'. Did you mean folds"),
+        (lambda: package.tune(X, Y[:-1]), "each of 120 rows"),
+        (lambda: package.tune(FRAME, "state"), "target=NAME"),
+        (lambda: package.tune("data.csv", Y), "y goes with an array"),
+        (lambda: package.tune(FRAME, Y, target="state"), "not both"),
+        (lambda: package.tune(X[:, 0], Y), "a column for each feature"),
+        (lambda: package.tune(np.where(X > 3, np.inf, X), Y), "row .*infinite"),
+        (lambda: package.tune(X, Y, test=X), "no target to score against"),
+        (lambda: package.tune(X, Y, **SMALL).predict(X[:, :3]), "3 columns"),
+        (lambda: package.tune(X, Y, no_refit=True, **SMALL).predict(X), "has no model"),
+        (lambda: package.load("."), "not a run folder"),
+    ],
+)
+def test_refusals(call, message):
+    with pytest.raises(package.InputError, match=message):
+        call()
