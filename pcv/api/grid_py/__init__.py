@@ -1,0 +1,1 @@
+"""The command lines and outputs of LIBSVM's grid.py and gridregression.py, on pcv's search."""
