@@ -25,11 +25,12 @@ class Prepare(NamedTuple):
         # One rank of a CPU type serves all where nodes share the cache; failing that, one rank of each node does.
         for scope in cpu_model, socket.gethostname:
             if self.check():
-                return
+                break
             with worker.turn(scope()) as first:
                 if first:
                     self.warm_up()
                     return
+        self.warm_up()  # only loads now, which would otherwise hold up this rank's first task
 
 
 class Call(NamedTuple):

@@ -81,6 +81,7 @@ class Executor(Protocol):
         """Has one worker per node (and CPU type) call `warm_up`, unless `check` says so, while the rest wait.
 
         Both are module-level functions. It is how code is compiled once rather than by every rank.
+        The other ranks then call `warm_up` too, to load the code, and are dealt no task until they have.
         """
 
     def preload(self, modules: Iterable[str]) -> None:

@@ -62,10 +62,11 @@ def slurm_shell(namespaces):
 @pytest.fixture(scope="session")
 def search(tmp_path_factory):
     """Many tasks, a few seconds in all."""
-    return Search(tmp_path_factory.mktemp("search"), 600, "--log2c=-3,3,2", "--folds=10", "--repeats=3")
+    return Search(tmp_path_factory.mktemp("search"), 1500, "--log2c=-3,3,2", "--folds=10", "--repeats=3")
 
 
 @pytest.fixture(scope="session")
 def long_fits(tmp_path_factory):
-    """Two tasks and a refit, each of which takes seconds."""
-    return Search(tmp_path_factory.mktemp("long"), 2000, "--cost=3000", "--gamma=1", "--folds=2")
+    """One cell, whose refit takes seconds."""
+    flags = "--cost=1e4", "--gamma=4", "--folds=2", "--mem-per-rank=64M", "--threads=1"
+    return Search(tmp_path_factory.mktemp("long"), 14_000, *flags)

@@ -81,6 +81,8 @@ def pool_sizes(context):
 
 
 def compile_slowly(folder):
+    if is_compiled(folder):
+        return
     with Path(folder, "compiles").open("a") as log:
         log.write("once\n")
     time.sleep(0.2)

@@ -167,10 +167,10 @@ def test_tasks_longer_than_a_slot_finish_over_several(slurm, long_fits):
     out = slurm.folder / "run"
     slot_seconds = 0.6 * max(record["seconds"] for record in long_fits.records)
     job = slurm("pcv", "submit", "-N2", "-n2", "--", *long_fits.command(out), PCV_CHECKPOINT_SECONDS=0.1)
-    for _ in range(20):  # were the saves ignored, no number of slots would do
+    for slot in range(20):  # were the saves ignored, no number of slots would do
         saved = last_save(out)
         wait_for(lambda: last_save(out) > saved or slurm.show(job, "JobState") == "COMPLETED", pause=0.05)  # noqa: B023
-        time.sleep(slot_seconds)
+        time.sleep(slot_seconds if slot else 0)
         slurm.attempt("scancel", "--batch", "--signal=USR1", job)
         if slurm.after_slot(job) != "PENDING":
             break
