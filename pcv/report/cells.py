@@ -25,7 +25,7 @@ def tick_labels(name: str, values: Sequence[float] | np.ndarray) -> list[str]:
     exponents = [exponent_of(name, value) for value in values]
     if all(exponent is not None for exponent in exponents):
         return [power_of_two(exponent or 0) for exponent in exponents]
-    return [f"{value:.4g}" for value in values]
+    return [number(value) for value in values]
 
 
 class Cells:

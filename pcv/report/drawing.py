@@ -9,6 +9,7 @@ from typing import Any
 import matplotlib
 from matplotlib import figure as canvas
 from matplotlib import font_manager, ticker
+from matplotlib.rcsetup import cycler
 
 from pcv.report.blocks import Figure
 from pcv.report.style import COLOURS, INK, MUTED, RULE, number
@@ -22,7 +23,7 @@ _STYLE: dict[str, Any] = {
     "font.sans-serif": ["DejaVu Sans"],
     "text.color": INK,
     "text.parse_math": False,
-    "axes.prop_cycle": matplotlib.cycler(color=COLOURS),
+    "axes.prop_cycle": cycler(color=COLOURS),
     "axes.edgecolor": "#b8c0cc",
     "axes.labelcolor": INK,
     "axes.spines.top": False,

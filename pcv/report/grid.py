@@ -75,7 +75,7 @@ def heatmap(name: str, cells: Cells) -> Heatmap:
     shown, levels, texts = sorted(by_merit[:_MOST_PANELS]), cells.levels(), _score_texts(cells)
     panels = []
     for panel in shown:
-        members = np.flatnonzero(panel_of == panel)
+        members = np.flatnonzero(panel_of == panel).tolist()
         spots = {
             (len(ys) - 1 - int(rows[cell]), int(columns[cell])): Spot(
                 levels[cell], texts[cell], f"{cells.named(cell)}: {cells.outcome(cell)}", cells.marks[cell]

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 from importlib import import_module
-from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
@@ -25,7 +25,7 @@ _MODULES = {
     "extract-features": "vibration",
     "compare": "rivals",
 }
-_NUMERIC = re.compile(r"[–\s]*$|[-+−±<>≈~]?\s*[\d.,]+(e[-+]?\d+)?\s*(%|×|s|ms|min|h|±.*)?$")
+_NUMERIC = re.compile(r"[-–\s]*$|[-+−±<>≈~]?\s*[\d.,]+(e[-+]?\d+)?\s*(%|×|s|ms|min|h|±.*)?$")
 
 
 def sections_of(run: Run) -> list[Section]:
@@ -65,9 +65,11 @@ def write_page(run: Run, sections: Sequence[Section]) -> None:
 
 
 def _cell(value: Any) -> str:
-    if isinstance(value, Integral):
+    if isinstance(value, int | np.integer):
         return f"{value:,}"
-    return number(value) if value is None or isinstance(value, Real) else str(value)
+    if isinstance(value, float | np.floating):
+        return number(float(value))
+    return number(None) if value is None else str(value)
 
 
 def _svg(run: Run, figure: Figure) -> Markup | None:

@@ -63,7 +63,7 @@ def _of_classes(tables: Mapping[str, Csv], labels: Sequence[str]) -> list[Block]
         by_class.append(_rates("Class", labels, *tallies, caption=f"{capital(part)} rows."))
     return [
         *([Row(matrices)] if len(labels) <= _SIDE_BY_SIDE else matrices),
-        *([Row(worst)] if len(labels) >= MOST_ACROSS else []),
+        *([Row(worst)] if len(labels) > MOST_ACROSS else []),
         Details("Each class", [Row(by_class)]),
     ]
 
@@ -95,7 +95,7 @@ def _confusion(name: str, counts: np.ndarray, labels: Sequence[str], caption: st
 
 
 def _worst_confusions(counts: np.ndarray, labels: Sequence[str], caption: str) -> Table:
-    wrong, names = counts * (1 - np.eye(*counts.shape, dtype=int)), [*labels, UNKNOWN]
+    wrong, names = np.triu(counts, 1) + np.tril(counts, -1), [*labels, UNKNOWN]
     places = zip(*np.unravel_index(np.argsort(-wrong, axis=None, kind="stable")[:_WORST], wrong.shape))
     rows = [[names[row], names[column], wrong[row, column]] for row, column in places if wrong[row, column]]
     return Table(["Actual", "Predicted", "Rows"], rows, caption)

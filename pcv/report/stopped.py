@@ -12,4 +12,5 @@ def sections(run: Run) -> list[Section]:
     summary = run.summary
     best = [Facts(best_facts(summary)), Text("This is the best cell so far.")] if summary.get("best") else []
     answer = Section("Result", [*map(Notice, summary["result"]), *best])
-    return [answer, *(attempt(run, grid.sections) if summary.get("cells") else [])]
+    searched = summary.get("cells") and run.has("results.csv")
+    return [answer, *(attempt(run, grid.sections) if searched else [])]

@@ -28,7 +28,9 @@ def _made(tmp_path_factory):
     table.assign(target=features[:, 0] * features[:, 1]).to_csv(home / "quantity.csv", index=False)
     table.assign(target=classes % 2).to_csv(home / "two.csv", index=False)
     table.assign(**{"C++": classes % 2, "C": (classes > 2) * 1}).to_csv(home / "labels.csv", index=False)
+    table.assign(A=classes % 2, B=(classes > 2) * 1).to_csv(home / "faults.csv", index=False)
     jobs = {
+        "faults": ["faults.csv", "--target", "A,B", *SMALL, "--multiclass", "ovo", "--probability", "--no-refit"],
         "classes": ["轴承 <i>.csv", *SMALL, "--test-size", "70"],
         "probability": ["轴承 <i>.csv", *SMALL, "--probability"],
         "tree": ["轴承 <i>.csv", "--cost", "2", "--gamma", "1", "--multiclass", "tree"],

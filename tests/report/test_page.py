@@ -92,8 +92,9 @@ def test_a_stopped_job_shows_its_best_so_far_and_how_to_resume(finished, page):
     assert command_in(text)[-2:] == ["--out", str(folder)]
 
 
-def test_a_job_stopped_before_any_result_still_has_a_page(finished, page):
-    folder = finished("classes", complete=False, result=["The job stopped."], best=None, cells=0)
+@pytest.mark.parametrize(("command", "cells"), [("tune", 0), ("speedup", 110)])
+def test_a_job_stopped_before_any_result_still_has_a_page(finished, page, command, cells):
+    folder = finished("classes", command=command, complete=False, result=["The job stopped."], best=None, cells=cells)
     for name in ("results.csv", "journal.jsonl"):
         (folder / name).unlink()
     assert "The job stopped." in page(folder)

@@ -57,6 +57,16 @@ def test_each_of_several_labels_is_scored_though_a_name_holds_a_plus(finished, p
     assert "Each label on the test rows" in page(folder)
 
 
+def test_compound_faults_get_a_matrix_of_combinations_and_a_table_of_single_faults(finished, page):
+    folder = finished("faults")
+    run = Run(folder)
+    matrices, _, by_fault, _ = predictions.sections(run)[0].blocks
+    assert matrices.blocks[0].rows == ["A", "A+B", "B", "normal"]
+    assert {row[0]: row[1] for row in by_fault.rows} == pd.read_csv(run.config["data"])[["A", "B"]].sum().to_dict()
+    text = page(folder)
+    assert 'id="reliability"' in text and 'id="eigenvectors"' not in text
+
+
 def test_hundreds_of_classes_give_a_small_picture_and_the_commonest_mistakes(finished, page):
     labels = np.array([f"class {number}" for number in range(300)], object)
     actual = np.arange(6000) % 300
