@@ -36,8 +36,9 @@ def run_job(
             if not session.is_open:
                 raise
             result = ["The job stopped before its end. The same command resumes it."]
+            result += [f"Best so far: {best}" for best in filter(None, [session.progress.best()])]
             _conclude(session, settings, session.on_stop() | {"complete": False, "result": result}, started)
-            raise Stopped(f"{stop} The work so far is in {session.folder.path}.") from None
+            raise Stopped(f"{str(stop).rstrip('.')}. The work so far is in {session.folder.path}.") from None
         return _conclude(session, settings, summary, started) if session.is_open else summary
 
 

@@ -53,6 +53,8 @@ class Fit:
 
     @property
     def affinity(self) -> Hashable:
+        if self.method.engine == "libsvm":
+            return None
         # Unscaled folds share their points, and so a kernel; scaled ones can only keep their own distances.
         shared = self.method.kernel_at(self.cells[0]) if self.method.scale == "none" else self.split.fingerprint
         return self.data.fingerprint, self.columns, shared
