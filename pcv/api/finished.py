@@ -4,6 +4,7 @@ import re
 import warnings
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Number
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -27,9 +28,12 @@ _LABEL_COLUMNS = ("prediction", "actual")
 
 def holds_rows(value: Any) -> bool:
     """Whether it is the data itself, rather than the names of files."""
-    if isinstance(value, list | tuple):
-        return bool(value) and isinstance(value[0], list | tuple) and not isinstance(value[0][-1], PathLike)
-    return hasattr(value, "shape")
+    if not isinstance(value, list | tuple):
+        return hasattr(value, "shape")
+    first = value[0] if value else None
+    if isinstance(first, list | tuple):  # a row, unless it is a pair of a label and a file
+        return not any(isinstance(cell, PathLike) for cell in first)
+    return isinstance(first, Number)
 
 
 @dataclass(frozen=True, repr=False)

@@ -71,6 +71,8 @@ def _lead(
         raise InputError("y goes with an array or data frame of features. To name a column, write target=NAME.")
     if y is not None and given.get("target") is not None:
         raise InputError("give y or target=, not both")
+    if "C" in given:
+        raise InputError("there is no setting 'C'. Write cost=, or log2c= for powers of two.")
     if holds_rows(data) and given.get("example"):
         raise InputError("give data or example=, not both")
     with TemporaryDirectory(prefix="pcv-") as folder:
@@ -78,6 +80,7 @@ def _lead(
             in_memory = {name: given.pop(name) for name in ("data", "test") if _is_rows_or_pair(given.get(name))}
             study = partial(_tune, y=y, **in_memory)
         elif y is not None:
+            study = partial(_with_label_type, y=y)
             from pcv.api.memory import write_table
 
             given[argument] = Path(folder, "data.csv")
@@ -104,6 +107,13 @@ def _with_files(kind: type[JobSettings], given: dict[str, Any], folder: Path) ->
     return given | files
 
 
+def _with_label_type(settings: JobSettings, session: "Session", y: Any) -> dict:
+    from pcv.api.memory import label_type
+
+    summary: dict = resolve_name(COMMANDS[settings.command].run)(settings, session)
+    return summary | {"label_type": label_type(None, y, ())}
+
+
 def _tune(settings: "TuneSettings", session: "Session", data: Any = None, y: Any = None, test: Any = None) -> dict:
     """`pcv tune`, with whatever is in memory taken from there."""
     from pcv.search.inputs import roles_of
@@ -122,4 +132,4 @@ def _tune(settings: "TuneSettings", session: "Session", data: Any = None, y: Any
         plan = make_plan(settings, dataset)
     else:
         plan = memory.with_test(make_plan(replace(settings, test=None), dataset), test)
-    return run_plan(plan, session) | {"label_type": memory.label_type(data, y, plan.dataset.schema)}
+    return run_plan(plan, session) | {"label_type": memory.label_type(data, y, plan.dataset.schema.target)}

@@ -75,9 +75,9 @@ def with_test(plan: Plan, given: Any) -> Plan:
     return replace(plan, test=test, test_rows=np.arange(len(test)), notes=plan.notes + test.notes)
 
 
-def label_type(X: Any, y: Any, schema: Schema) -> str | None:
+def label_type(X: Any, y: Any, target: tuple[str, ...]) -> str | None:
     """text or bool, if the user's labels are of that type, which their spelling doesn't show."""
-    named = [column for name, column in X.items() if str(name) in schema.target] if hasattr(X, "items") else []
+    named = [column for name, column in X.items() if str(name) in target] if isinstance(X, pd.DataFrame) else []
     if y is None and not named:
         return None
     values = np.ravel(named[0] if y is None else y)
@@ -112,7 +112,7 @@ def _renamed(table: Table, names: dict[str, str]) -> Table:
 
 def write_table(path: Path, X: Any, y: Any = None) -> list[str]:
     """For a command that reads only files. Gives the names of y's columns."""
-    frame, targets = _joined(X[:, None] if isinstance(X, np.ndarray) and X.ndim == 1 else X, y)
+    frame, targets = _joined(X if isinstance(X, pd.Series) or np.ndim(X) != 1 else np.reshape(X, (-1, 1)), y)
     has_header = hasattr(X, "columns") or hasattr(X, "name")
     frame.to_csv(path, index=isinstance(frame.index, pd.DatetimeIndex), header=has_header)
     names = frame.columns if has_header else [str(n + 1) for n in range(frame.shape[1])]

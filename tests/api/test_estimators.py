@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_matrix, issparse
 from sklearn.base import clone
-from sklearn.datasets import load_iris, make_classification, make_friedman1
+from sklearn.datasets import dump_svmlight_file, load_iris, load_svmlight_file, make_classification, make_friedman1
 from sklearn.exceptions import FitFailedWarning
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_val_score
@@ -17,7 +17,6 @@ from sklearn.svm import SVC, SVR
 from sklearn.utils.estimator_checks import check_estimator
 
 import pcv
-from pcv.svm.training import Training
 
 X, Y = make_classification(150, 6, n_informative=4, n_classes=4, flip_y=0.05, random_state=0)
 GRID = {"C": [0.5, 4]}
@@ -99,6 +98,14 @@ def test_it_pickles_and_nests():
     assert best.fit(X @ X.T, Y).score(X @ X.T, Y) == SVC(C=best.C, kernel="linear").fit(X, Y).score(X, Y)
 
 
+def test_takes_a_libsvm_file_as_scikit_learn_loads_it(tmp_path):
+    dump_svmlight_file(X, Y, str(tmp_path / "data"))
+    rows, target = load_svmlight_file(tmp_path / "data")
+    assert pcv.SVCSearchCV(GRID).fit(rows, target).score(rows, target) == GridSearchCV(SVC(), GRID).fit(X, Y).score(
+        X, Y
+    )
+
+
 def test_a_second_fit_forgets_the_first():
     search = pcv.SVCSearchCV(GRID).fit(X, Y).set_params(refit=False).fit(X[:, :2], Y)
     assert not hasattr(search, "best_estimator_")
@@ -121,18 +128,11 @@ def test_refusals(search, message):
 
 
 @pytest.mark.filterwarnings("ignore:One or more")
-def test_a_fit_that_never_converges_is_never_chosen(monkeypatch):
-    fit = Training.fit
-
-    def capped(self, space, cells, checkpoints):
-        machines = fit(self, space, cells, checkpoints)
-        machines.converged[np.repeat([cell.C > 1 for cell in cells], self.scheme.machines)] = False
-        return machines
-
-    monkeypatch.setattr(Training, "fit", capped)
+def test_a_fit_that_would_never_end_is_never_chosen():
+    search = pcv.SVCSearchCV(SVC(kernel="poly", degree=7, C=0.67), {"gamma": [4178, 0.01]}, cv=2)
     with pytest.warns(FitFailedWarning, match="cap on work"):
-        search = pcv.SVCSearchCV({"C": [4, 1e-3]}).fit(*load_iris(return_X_y=True))
-    assert search.best_params_ == {"C": 1e-3}
+        search.fit(*load_iris(return_X_y=True))
+    assert search.best_params_ == {"gamma": 0.01}
     assert np.isnan(search.cv_results_["mean_test_score"][0])
 
 

@@ -131,12 +131,22 @@ def test_other_commands_take_rows_in_memory_too(pcv):
     run = package.select_features(FRAME.drop(columns="state"), NAMES[Y], top=2, out="memory", **SMALL)
     assert run.summary["selected"] == ran.summary["selected"]
     np.testing.assert_array_equal(run.predict(FRAME), package.load(ran.folder).predict("data.csv"))
+    assert package.select_features(X, Y.astype(str), top=2, **SMALL).predict(X[:1])[0] in ("0", "1", "2")
+
+
+def test_forecasts_a_dated_series():
+    days = pd.bdate_range("2020-01-01", periods=200)
+    closes = pd.Series(100 + np.random.default_rng(0).normal(size=200).cumsum(), days, name="close")
+    run = package.forecast(closes, epsilon=0.1, window=2, from_="2020-02", **SMALL)
+    assert run.predict(closes) == pytest.approx(run.table("forecast.csv")["forecast"].tail(1).to_numpy())
 
 
 @pytest.mark.parametrize(
     ("call", "message"),
     [
         (lambda: package.tune(X, Y, fold=3), "no setting 'fold'. Did you mean folds"),
+        (lambda: package.tune(X, Y, C=3), "Write cost="),
+        (lambda: package.tune(X, Y, **SMALL).predict([1, 2, 3, 4, 5]), "a row for each sample"),
         (lambda: package.tune(X, Y[:-1]), "each of 120 rows"),
         (lambda: package.tune(FRAME, "state"), "target=NAME"),
         (lambda: package.tune("data.csv", Y), "y goes with an array"),

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import sklearn
 from scipy.sparse import csr_array, csr_matrix
-from sklearn.compose import make_column_transformer
+from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.datasets import make_classification, make_friedman1
 from sklearn.decomposition import PCA
 from sklearn.exceptions import FitFailedWarning
@@ -173,6 +173,12 @@ def test_pipelines_with_their_own_parameters(agree):
     pipeline = Pipeline([("scale", StandardScaler()), ("rest", make_pipeline(PCA(), SVC(tol=TOL)))])
     grid = {"scale": [MinMaxScaler(), "passthrough"], "rest__pca__n_components": [2, 4], "rest__svc__C": [1, 8]}
     agree(pipeline, grid, X3, Y3, n_jobs=2)
+
+
+def test_a_transformed_target(agree):
+    inner = TransformedTargetRegressor(make_pipeline(PCA(), SVR(tol=TOL)), transformer=StandardScaler())
+    grid = {"target__regressor__svr__C": [1, 8], "target__transformer__with_std": [True, False]}
+    agree(Pipeline([("scale", StandardScaler()), ("target", inner)]), grid, XR, 3 * YR, return_train_score=True)
 
 
 def test_steps_never_see_held_out_rows(agree):

@@ -4,11 +4,14 @@ scikit-learn still checks the input, and derives all that users see from the att
 """
 
 import warnings
+from collections.abc import Iterator
 from copy import copy
 from typing import Any, Self
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn import svm
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import Pipeline
 
@@ -23,6 +26,13 @@ UNCONVERGED = "The solver reached its cap on work without converging. Scale the 
 
 class _Accelerated(svm._base.BaseLibSVM):
     _model: Model | None = None  # None where scikit-learn's own LIBSVM did the fit
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        super().fit(_with_short_indices(X), y, sample_weight)
+        return self
+
+    def _validate_for_predict(self, X: Any) -> Any:
+        return super()._validate_for_predict(_with_short_indices(X))
 
     def fitted_as(self, model: Model, features: Any, target: Any) -> Self:
         """A fitted copy, for a model that is already trained on these rows."""
@@ -99,6 +109,13 @@ class _Accelerated(svm._base.BaseLibSVM):
         return self._model.probabilities(as_matrix(X)) if self._model else super()._sparse_predict_proba(X)
 
 
+def _with_short_indices(X: Any) -> Any:
+    """load_svmlight_file gives 64-bit indices, which scikit-learn's SVMs would refuse only after the whole search."""
+    if not (issparse(X) and X.format == "csr" and X.indices.dtype == np.int64 and max(X.nnz, *X.shape) < 2**31):
+        return X
+    return type(X)((X.data, X.indices.astype(np.int32), X.indptr.astype(np.int32)), X.shape)
+
+
 def _decisions(model: Model, validated: Any) -> np.ndarray:
     features = as_matrix(validated)
     return in_blocks(features.shape[0], model.scheme.machines, lambda rows: model.decide(features[rows]))
@@ -132,22 +149,33 @@ def is_accelerated(estimator: Any) -> bool:
     return type(estimator) in _ACCELERATED.values()
 
 
+def nesting(estimator: Any) -> Iterator[tuple[str, Any]]:
+    """The estimator, the one that it ends in, and so on; each with the prefix of its parameters' names."""
+    prefix = ""
+    while True:
+        yield prefix, estimator
+        if isinstance(estimator, Pipeline):
+            name, estimator = estimator.steps[-1]
+        elif isinstance(estimator, TransformedTargetRegressor):
+            name, estimator = "regressor", getattr(estimator, "regressor_", estimator.regressor)
+        else:
+            return
+        prefix += f"{name}__"
+
+
 def last_step(estimator: Any) -> tuple[str, Any]:
-    """The prefix of its parameters' names, and the step."""
-    if not isinstance(estimator, Pipeline):
-        return "", estimator
-    name, step = estimator.steps[-1]
-    prefix, last = last_step(step)
-    return f"{name}__{prefix}", last
+    return list(nesting(estimator))[-1]
 
 
 def with_last_step(estimator: Any, last: Any) -> Any:
     """A copy that shares the other steps."""
-    if not isinstance(estimator, Pipeline):
-        return last
-    pipeline, (*front, (name, step)) = copy(estimator), estimator.steps
-    pipeline.steps = [*front, (name, with_last_step(step, last))]
-    return pipeline
+    for _, outer in list(nesting(estimator))[-2::-1]:
+        inner, last = last, copy(outer)
+        if isinstance(outer, Pipeline):
+            last.steps = [*outer.steps[:-1], (outer.steps[-1][0], inner)]
+        else:
+            setattr(last, "regressor_" if hasattr(outer, "regressor_") else "regressor", inner)
+    return last
 
 
 def accelerate(estimator: Any) -> Any:

@@ -7,14 +7,16 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csr_array, issparse, vstack
 from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.utils import _safe_indexing, check_array, column_or_1d, compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_method_params, validate_data
 
-from pcv.api.scikit.estimators import last_step, with_last_step
+from pcv.api.scikit.estimators import last_step, nesting, with_last_step
 from pcv.api.scikit.translation import as_matrix, dataset_of, is_learnable
 from pcv.data.dataset import Dataset
-from pcv.data.splits import Split
+from pcv.data.splits import Split, whole
+from pcv.errors import InputError
 
 _FLOATS: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float64, "order": "C"}
 
@@ -41,9 +43,15 @@ class Fold:
     dataset: Dataset
     classes: np.ndarray  # the user's label for each class number
     train: np.ndarray
-    scored: list[np.ndarray]  # the held-out rows, then those for the training score if it is wanted
+    # The held-out rows, then those for the training score if it is wanted. None of either where the SVM's
+    # predictions are not yet the estimator's.
+    scored: list[np.ndarray]
     pipeline: Any = None  # fitted up to its last step, a _Tap
     _class_weights: dict[int, tuple[float, ...] | None] = field(default_factory=dict)
+
+    @cached_property
+    def splits(self) -> list[Split]:
+        return [Split(self.train, rows) for rows in self.scored] or [whole(self.train)]
 
     @cached_property
     def is_usable(self) -> bool:
@@ -114,22 +122,25 @@ def _dataset(svm: Any, X: Any, y: Any, sample_weight: Any = None, more: Any = ()
 
 def plain_folds(svm: Any, rows: Rows, train_scores: bool) -> list[Fold]:
     """Without other steps the folds share one dataset, and with it their kernel values."""
+    if unknown := sorted(rows.fit_params.keys() - {"sample_weight"}):
+        raise InputError(f"fit takes groups and sample_weight, not {', '.join(unknown)}")
     dataset, classes = _dataset(svm, rows.X, rows.y, **rows.fit_params)
     return [Fold(dataset, classes, train, [held_out, *[train] * train_scores]) for train, held_out in rows.splits]
 
 
 def piped_fold(estimator: Any, rows: Rows, split: Split, train_scores: bool) -> Fold | None:
     """None if a step fails. scikit-learn then repeats the failure, and treats it as `error_score` says."""
-    tap = _Tap(last_step(estimator)[1])
-    pipeline = with_last_step(clone(estimator), tap)
+    pipeline = with_last_step(clone(estimator), _Tap(last_step(estimator)[1]))
+    changes_target = any(isinstance(outer, TransformedTargetRegressor) for _, outer in nesting(estimator))
+    sides = [] if changes_target else [split.held_out, *[split.train] * train_scores]
     try:
-        pipeline.fit(*rows.take(split.train), **rows.cut(rows.fit_params, split.train))
+        _, tap = last_step(pipeline.fit(*rows.take(split.train), **rows.cut(rows.fit_params, split.train)))
         # A step may give its training rows one form while it is fitted, and another afterwards.
-        scored = [(pipeline.predict(X), y) for X, y in map(rows.take, [split.held_out, *[split.train] * train_scores])]
+        scored = [(pipeline.predict(X), y) for X, y in map(rows.take, sides)]
         dataset, classes = _dataset(tap.svm, tap.X_, tap.y_, tap.sample_weight_, scored)
     except Exception:
         return None
-    train, *others = np.split(np.arange(len(dataset)), np.cumsum([len(tap.y_), *(len(y) for _, y in scored[:-1])]))
+    train, *others, _ = np.split(np.arange(len(dataset)), np.cumsum([len(tap.y_), *map(len, sides)]))
     return Fold(dataset, classes, train, others, pipeline)
 
 

@@ -29,6 +29,7 @@ from pcv.cluster.launch import run_alone, run_together
 from pcv.cluster.work import Executor
 from pcv.data.splits import Split
 from pcv.errors import InputError
+from pcv.search import compiled
 from pcv.search.choices import CLASS_GRID, QUANTITY_GRID
 from pcv.search.strategies.axes import SETTINGS
 
@@ -132,7 +133,10 @@ class _SearchCV(GridSearchCV):
             names = [name for name in ("C", "gamma", "epsilon", "nu") if prefix + name in known]
             grid = {prefix + name: self._default_grid[SETTINGS[name]] for name in names}
         candidates = list(ParameterGrid(grid))
-        lasts = [last, *(last_step(value)[1] for candidate in candidates for value in candidate.values())]
+        lasts = [
+            last,
+            *(last_step(value)[1] for each in candidates for value in each.values() if hasattr(value, "fit")),
+        ]
         if not any(isinstance(each, self._family) for each in lasts):
             wanted = " or ".join(kind.__name__ for kind in self._family)
             raise InputError(
@@ -150,7 +154,7 @@ class _SearchCV(GridSearchCV):
         obstacles: set[str] = set()
         groups = list(variants(base, candidates, obstacles))
         executor.configure(effective_n_jobs(self.n_jobs), None)
-        with scratch_session(executor, quiet=not self.verbose) as session:
+        with scratch_session(executor, quiet=not self.verbose and compiled.is_compiled()) as session:
             for estimator, svms in groups:
                 folds = {n: fold for n, fold in enumerate(self._folds(estimator, rows)) if fold and fold.is_usable}
                 outcomes |= Trials(session, rows, scoring, obstacles).run(svms, folds)

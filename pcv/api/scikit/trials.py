@@ -14,7 +14,6 @@ from pcv.api.scikit.models import FitModels, WalkModels
 from pcv.api.scikit.scoring import Scoring
 from pcv.api.scikit.translation import cell_of, method_of, obstacle
 from pcv.data.shared import SharedData, SharedSplit
-from pcv.data.splits import Split
 from pcv.run.journal import Arrays
 from pcv.search import costs
 from pcv.search.metrics import Metric
@@ -56,16 +55,16 @@ class Trials:
         shared: dict[int, tuple[SharedData, list[SharedSplit]]] = {}
         for _, group in groupby(folds, key=lambda number: id(folds[number].dataset)):
             together = {number: folds[number] for number in group}
-            splits = [Split(fold.train, scored) for fold in together.values() for scored in fold.scored]
+            splits = [split for fold in together.values() for split in fold.splits]
             data, handles = self.session.share(next(iter(together.values())).dataset, splits)
             left = iter(handles)
-            shared |= {number: (data, [next(left) for _ in fold.scored]) for number, fold in together.items()}
+            shared |= {number: (data, [next(left) for _ in fold.splits]) for number, fold in together.items()}
         return shared
 
     def _walks(
         self, svms: dict[int, Any], number: int, fold: Fold, data: SharedData, splits: Sequence[SharedSplit]
     ) -> Iterator[_Walk]:
-        metrics = None if self.rows.score_params else self.scoring.metrics(fold.classes)
+        metrics = self.scoring.metrics(fold.classes) if fold.scored and not self.rows.score_params else None
         calibrates = not metrics and self.scoring.may_need_probabilities
         groups: dict[tuple[Method, bool], dict[Cell, list[int]]] = {}
         for candidate, svm in svms.items():
@@ -107,7 +106,8 @@ class Trials:
         """Gives the scorer what GridSearchCV would: a fitted estimator, and the user's own rows."""
         fold, rows, scoring = walk.fold, self.rows, self.scoring
         models, (train, held_out) = WalkModels(result, fold.dataset, fold.train), rows.splits[walk.number]
-        sides = [(rows.take(side), rows.cut(rows.score_params, side)) for side in (held_out, train)[: len(fold.scored)]]
+        scored = [held_out, *[train] * scoring.train_scores]
+        sides = [(rows.take(side), rows.cut(rows.score_params, side)) for side in scored]
         first = None
         for step in steps:
             model = models.model(step)
