@@ -23,18 +23,18 @@ def _wall_seconds(costs: list[float], workers: int) -> float:
     return max(loads)
 
 
-def describe(plan: Plan, workers: int, memory: int) -> list[str]:
+def describe(plan: Plan, workers: int, memory: int, searches: int = 1) -> list[str]:
     data = data_handle(Path(), plan.dataset)
     experiment = Experiment(data, split_handles(Path(), plan.splits), plan.method, plan.metric)
     cells = set(next(proposals(plan.settings)))
-    costs = [task.cost for walk in experiment.walks(cells) for task in experiment.tasks(walk)]
+    costs = [task.cost for walk in experiment.walks(cells) for task in experiment.tasks(walk)] * searches
     rows = len(plan.rows)
     least = _PYTHON_BYTES + 3 * 8 * data.width * rows + matrix_bytes(plan)
     useful = max(1, min(len(costs), round(sum(costs) / max(costs))))
     times = 1 + (plan.settings.nested or 0)
     first = "" if plan.settings.search == "grid" else " in the first of several rounds"
     return [
-        f"Tasks: {len(costs)}, for {len(cells)} cells and {len(plan.splits)} folds{first}"
+        f"Tasks: {len(costs)}, for {len(cells) * searches} cells and {len(plan.splits)} folds{first}"
         + f"; --nested repeats them {times - 1} times" * (times > 1),
         f"Ranks: up to {len(costs)} get work, and about {useful} stay busy",
         f"Memory: {_size(least)} a rank at least, {_size(least + 12 * rows**2)} to cache everything;"
