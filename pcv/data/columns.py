@@ -34,7 +34,7 @@ def training_rows(table: Table, roles: Roles) -> Dataset:
             (roles.weight, "--weight-column"),
         )
     )
-    targets = table.select(roles.target, "--target") or _default_target(table, [*dropped, group, time, weight])
+    targets = table.select(roles.target, "--target") or default_target(table, [*dropped, group, time, weight])
     if both := [name for name in targets if name in (*dropped, time, weight)]:
         raise InputError(f"{table.source}: column {listing(both)} is the target, so it can't have another role.")
     target = read_target(table, targets, roles.kind)
@@ -65,7 +65,7 @@ def training_rows(table: Table, roles: Roles) -> Dataset:
     )
 
 
-def _default_target(table: Table, taken: list[str | None]) -> list[str]:
+def default_target(table: Table, taken: list[str | None]) -> list[str]:
     if table.target:
         return list(table.target)
     named = [name for name in table.columns if name_key(name) in TARGET_NAMES and name not in taken]

@@ -42,6 +42,7 @@ def parse_rows(source: str, data: bytes, layout: Layout, dialect: Dialect) -> Ta
         notes=layout.notes,
         dialect=replace(dialect, decimal=layout.decimal),
         reread=lambda name, count: rows.text(names.index(name), count),
+        reread_rows=lambda chosen: dict(zip(names, rows.text_of(chosen).T)),
     )
 
 
@@ -114,7 +115,13 @@ class _Rows:
         frame = self._read_csv(usecols=[place], dtype=object, na_filter=False, nrows=records[-1] + 1)
         return frame[place].to_numpy()[records]
 
-    def _read_csv(self, **options: Any) -> "pd.DataFrame":
+    def text_of(self, rows: np.ndarray) -> np.ndarray:
+        records, order = np.unique(self.kept[rows], return_inverse=True)
+        lines, starts = io.BytesIO(self.body).readlines(), np.append(self.lines, self.line_count)
+        body = b"".join(line for record in records for line in lines[starts[record] : starts[record + 1]])
+        return self._read_csv(body, dtype=object, na_filter=False).to_numpy()[order]
+
+    def _read_csv(self, body: bytes | None = None, **options: Any) -> "pd.DataFrame":
         import pandas as pd
 
         layout = self.layout
@@ -123,7 +130,7 @@ class _Rows:
                 warnings.simplefilter("ignore", pd.errors.DtypeWarning)
                 warnings.simplefilter("error", pd.errors.ParserWarning)
                 return pd.read_csv(
-                    io.BytesIO(self.body),
+                    io.BytesIO(body or self.body),
                     sep=r"\s+" if layout.delimiter == WHITESPACE else layout.delimiter,
                     quotechar=layout.quote,
                     names=range(layout.width),

@@ -47,6 +47,7 @@ class Table:
     spare: frozenset[str] = frozenset()  # declared to be no features
     reread: Callable[[str, int], np.ndarray] | None = None  # the first so many cells of a column, as written
     line_word: str = "line"
+    reread_rows: Callable[[np.ndarray], dict[str, np.ndarray]] | None = None  # every column of some rows, in one pass
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -100,6 +101,12 @@ class Table:
         if self.reread:
             return self.reread(name, len(self)).tolist()
         return self.words(name).tolist()
+
+    def text_of(self, rows: np.ndarray) -> dict[str, np.ndarray]:
+        """Some rows' cells as the file spells them, by column."""
+        if self.reread_rows:
+            return self.reread_rows(rows)
+        return {name: np.array(self.text(name), object)[rows] for name in self.columns}
 
     def words(self, name: str) -> Words:
         """A column as words; equal numbers are one word, spelled as in their first row."""

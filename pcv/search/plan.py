@@ -50,10 +50,10 @@ class Plan(Generic[S]):
         """Folds of the job's kind, on some of its rows."""
         return self.splitter.folds(rows, self.settings.folds or max(len(self.splits), 2), self.settings.repeats)
 
-    def start(self, session: Session) -> Experiment:
-        """Opens the run folder, and shares the rows and folds."""
+    def start(self, session: Session, name: str | None = None, inputs: dict[str, str] | None = None) -> Experiment:
+        """Opens the run folder, and shares the rows and folds. `inputs` has the fingerprints of any further files."""
         check_memory(self, session.executor.memory)
-        session.open(self.settings, self.name, self.fingerprints())
+        session.open(self.settings, name or self.name, self.fingerprints() | (inputs or {}))
         session.note(*self.notes)
         return Experiment(*session.share(self.dataset, self.splits), self.method, self.metric)
 
