@@ -1,0 +1,1 @@
+"""`pcv fuse`: one SVM per sensor, combined by Dempster's rule."""

@@ -1,0 +1,139 @@
+"""`pcv predict` for a fusion: whichever sensors are there give their evidence."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from pcv.data.dataset import Dataset
+from pcv.data.load import table_like
+from pcv.data.numbered import Numbered
+from pcv.data.options import Dialect
+from pcv.data.spelling import counted, listing
+from pcv.errors import InputError
+from pcv.run.folder import read_json
+from pcv.search.inputs import labelled_rows
+from pcv.search.predict import Prediction, PredictOptions, only_file, with_kept
+from pcv.studies.fusion.evidence import Fused, Rule, dempster
+from pcv.studies.fusion.files import SensorFile, check_same_cases, is_present, open_files
+from pcv.studies.fusion.labels import columns_named, columns_of
+from pcv.studies.variables import variable_names
+from pcv.svm.model import Model, in_blocks, select
+
+FUSION = "fusion.json"
+
+
+def model_name(sensor: int) -> str:
+    return f"sensor-{sensor + 1}.h5"
+
+
+def predict(folder: Path, files: Sequence[Path], options: PredictOptions) -> Prediction:
+    if options.threshold is not None:
+        raise InputError("a fusion gives beliefs, not the probabilities that --threshold needs. Leave it out.")
+    fusion = read_json(folder, FUSION)
+    trust = {sensor["name"]: sensor["reliability"] for sensor in fusion["sensors"]}
+    models = {name: Model.load(folder / model_name(number)) for number, name in enumerate(trust)}
+    paths = dict.fromkeys(models, only_file(files)) if fusion["one_file"] else _match(files, models, options.dialect)
+    likes = {path: models[name].schema for name, path in paths.items()}
+    opened = dict(zip(likes, open_files(list(likes), options.dialect, list(likes.values()))))
+    check_same_cases({file: _bookkeeping(file, models) for file in opened.values()})
+
+    notes: list[str] = []
+    masses, presence, truth = [], {}, None
+    for name, path in paths.items():
+        file = opened[path]
+        model = models[name].narrowed() if file.table.has_header and likes[path].has_header else models[name]
+        if fusion["one_file"] and model is not models[name] and not _own_columns(file, model):
+            continue
+        dataset = _read(file, model)
+        features = file.by_case(np.asarray(dataset.features))
+        used = model.columns if len(model.columns) else range(model.schema.width)
+        presence[name] = is_present(model.schema, used, select(features, model.columns))
+        decisions = _decide(model, features)
+        masses.append(Rule(model.scheme, fusion["by_votes"]).masses(decisions, trust[name], presence[name]))
+        notes += dataset.notes
+        if truth is None and len(labelled_rows(dataset)):
+            truth = file.by_case(dataset.truth)
+    if not masses:
+        raise InputError(f"{files[0]} has the columns of none of the sensors, {listing(list(models))}.")
+    if absent := [name for name in models if name not in presence]:
+        notes.append(f"Left out sensor {listing(absent)}, which is not there.")
+    for name, present in presence.items():
+        if not present.all():
+            notes.append(f"Left out sensor {name} in {counted(int((~present).sum()), 'row')}, where it is empty.")
+    fused = dempster(masses)
+    columns = fused.columns(model.schema.labels) | {"sensors": np.sum(list(presence.values()), axis=0)}
+    notes += [] if truth is None else [_verdict(fused, truth)]
+    return Prediction(with_kept(_kept(list(opened.values()), options.keep), columns), tuple(dict.fromkeys(notes)))
+
+
+def _decide(model: Model, features: np.ndarray) -> np.ndarray:
+    return in_blocks(len(features), model.schema.width, lambda rows: model.decide(features[rows]))
+
+
+def _read(file: SensorFile, model: Model) -> Dataset:
+    rows = file.rows
+    return rows.for_model(model.schema) if isinstance(rows, Numbered) else table_like(rows, model.schema)[0]
+
+
+def _own_columns(file: SensorFile, model: Model) -> list[str]:
+    return columns_named(file.table, variable_names(model.schema))
+
+
+def _bookkeeping(file: SensorFile, models: dict[str, Model]) -> set[str]:
+    """Its ids and labels: the columns that every sensor's training file had, and none learned from."""
+    unlearned = (set(each.schema.file_columns) - set(variable_names(each.schema)) for each in models.values())
+    return set(file.table.columns).intersection(*unlearned)
+
+
+def _kept(files: list[SensorFile], keep: Sequence[str]) -> dict[str, np.ndarray]:
+    kept = {}
+    for wanted in keep:
+        file = max(files, key=lambda file: (bool(columns_of(file.table, [wanted])), len(file.table)))
+        for name in file.table.select([wanted], "--keep"):
+            kept[name] = np.full(file.cases, "", object)
+            kept[name][file.places] = file.table.text(name)
+    return kept
+
+
+def _verdict(fused: Fused, truth: np.ndarray) -> str:
+    known = ~np.isnan(truth)
+    right = ((fused.likeliest == truth) & fused.beliefs.any(axis=1))[known]
+    return f"Against the file's own target, accuracy is {right.mean():.6g} on {counted(len(right), 'row')}."
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", text.casefold()))
+
+
+def _match(files: Sequence[Path], models: dict[str, Model], dialect: Dialect) -> dict[str, Path]:
+    """Each file's sensor: by NAME=FILE, the file's name or its header; or by order, if all are there."""
+    shared = set.intersection(*map(_words, models))
+    marks = {name: _words(name) - shared or _words(name) for name in models}
+
+    def sensor_of(path: Path) -> tuple[str | None, Path]:
+        name, _, rest = str(path).partition("=")
+        if rest and name in models and not path.exists():
+            return name, Path(rest)
+        for text in (path.stem, str(path)):
+            named = [name for name in models if marks[name] <= _words(text)]
+            if len(named := [name for name in named if not any(marks[name] < marks[other] for other in named)]) == 1:
+                return named[0], path
+        [file] = open_files([path], dialect)
+        headed = [name for name, model in models.items() if model.schema.has_header and file.table.has_header]
+        fitting = [name for name in headed if len(_own_columns(file, models[name])) == len(models[name].schema.columns)]
+        return fitting[0] if len(fitting) == 1 else None, path
+
+    names, paths = zip(*map(sensor_of, files))
+    if len(files) == len(models) and all(found in (None, name) for found, name in zip(names, models)):
+        return dict(zip(models, paths))
+    matched: dict[str, Path] = {}
+    for name, path in zip(names, paths):
+        if name is None or name in matched:
+            raise InputError(
+                f"can't tell which sensor {path} is from. Write NAME={path}, with a name from "
+                f"{listing(list(models), 40)}."
+            )
+        matched[name] = path
+    return {name: matched[name] for name in models if name in matched}
