@@ -1,0 +1,1 @@
+"""`pcv suggest-labels`: which unlabelled rows are worth a label next."""
