@@ -127,7 +127,10 @@ class Study:
             more = float(answer["command.seconds"]), search["score"], found.nodes, found.cpus
             self.timings.append(Timing(case, "measured", ranks, repeat, search["seconds"], spans, *more))
             if ranks == self.measured[0]:
-                self.recorded[case, repeat] = Workload(**part_of(answer, "workload"))
+                # What the baseline spent between tasks stays with them, or leaving it out would pass for speedup.
+                workers, seconds = ranks * self.threads, search["seconds"]
+                between = spans.shares(seconds, workers)["communication"] * seconds * workers
+                self.recorded[case, repeat] = Workload(**part_of(answer, "workload")).lengthened(between)
 
         launches = [
             replace(self._launch("measure", ranks, case=case), repeat=repeat, cost=self._cost([case], ranks))

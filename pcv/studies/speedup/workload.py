@@ -51,6 +51,10 @@ class Workload(NamedTuple):
         affinity = [numbers.setdefault(task.affinity, len(numbers)) for task in tasks]
         return cls(np.array(seconds), np.array([task.cost for task in tasks]), np.array(affinity))
 
+    def lengthened(self, seconds: float) -> "Workload":
+        """With this much more time in all, shared equally."""
+        return self._replace(seconds=self.seconds + seconds / self.seconds.size)
+
     def rounds(self, workers: int, name: str = "") -> list[list[Sleep]]:
         if self.seconds.ndim == 1:
             tasks = zip(self.cost.tolist(), self.affinity.tolist(), self.seconds.tolist())
