@@ -9,10 +9,11 @@ from pcv.report import grid
 from pcv.report.blocks import Block, Fact, Facts, Figure, Notice, Row, Section, Table, Text
 from pcv.report.common import attempt
 from pcv.report.run import Csv, Run
-from pcv.report.style import BLUE, GREY, INK, ORANGE, number, percent, short
+from pcv.report.style import BLUE, GREY, INK, ORANGE, key_above, number, percent, short
 from pcv.search.summary import best_cell
 from pcv.studies.forecast import wording
 from pcv.studies.forecast.intervals import LEVELS
+from pcv.studies.forecast.paper import BY_COST
 
 _CLOSE_UP = 60  # test rows
 _RIVALS = {"multivariate": ("forecast", BLUE), "univariate": ("univariate", ORANGE)}
@@ -82,7 +83,7 @@ def _draw_forecasts(table: Csv, target: str, first: int, axes: Any) -> None:
         axes.plot(column(name), color=colour, linewidth=1.2, label=rival)
     axes.plot(places[future], column("forecast")[future], "o", color=BLUE, markersize=4)
     axes.set_ylabel(short(target))
-    axes.legend(ncols=3)
+    key_above(axes)
     _label_dates(axes, table.text("date")[first:])
 
 
@@ -93,14 +94,14 @@ def _draw_gain(table: Csv, tested: int, axes: Any) -> None:
     axes.axhline(0, color=GREY, linewidth=1, linestyle="--")
     for rival, (name, colour) in _RIVALS.items():
         axes.plot(np.cumsum(losses("no_change") - losses(name)), color=colour, label=rival)
-    axes.legend(ncols=2)
+    key_above(axes)
     _label_dates(axes, table.text("date")[:tested])
 
 
 def _published(run: Run) -> list[Section]:
     if not run.summary["random_sample"]:
         return []
-    table = run.table("error_by_cost.csv")
+    table = run.table(BY_COST)
     curves = [
         Figure(f"rmse-{split}", partial(_draw_curve, run, table, split), f"{title}: RMSE against C.", size=(4.4, 3))
         for split, title in _SPLITS.items()
@@ -131,8 +132,8 @@ def _draw_curve(run: Run, table: Csv, split: str, axes: Any) -> None:
         axes.plot(list(curve), list(curve.values()), "o-", color=colour, markersize=3, label=rival)
     scores = run.summary["comparison" if split == "last_days" else "random_sample"]
     axes.axhline(scores["no_change"]["rmse"], color=GREY, linewidth=1, linestyle="--", label="no change")
-    axes.set(xscale="log", xlabel="C", ylabel="RMSE", ylim=(0, None))
-    axes.legend()
+    axes.set(xscale="log", yscale="log", xlabel="C", ylabel="RMSE")
+    key_above(axes)
 
 
 def _search(run: Run) -> list[Section]:

@@ -94,6 +94,9 @@ def _verdict(rmse: float, rival: float, in_test: Difference, in_folds: Differenc
         return f'The model beats "no change": {figures} {p}, and the folds before the test period agree.'
     if in_test.is_better:
         reason = f" {p}, but the folds before the test period show no such gain, so it is probably luck"
+    elif in_test.is_worse:
+        reason = f", which is more than chance {p}"
     else:
-        reason = f", which is {'more than' if in_test.is_worse else 'within'} chance {p}"
+        hint = ". It did gain in the folds before the test period: a larger --test-size may tell"
+        reason = f", which is within chance {p}" + hint * in_folds.is_better
     return f'The model does not beat "no change": {figures}{reason}.'

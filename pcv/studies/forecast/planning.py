@@ -20,9 +20,10 @@ from pcv.studies.forecast.windows import PAPER_WINDOW, Windows
 
 _TEST_DAYS = 57
 _LEAST_TRAINING_ROWS = 30
-_WINDOWS = (1, 4, 8)
-# Features and target are standardised. The smallest C is all but "no change", which suits most prices.
-_GRID = {"cost": powers_of_two("-6,2,2"), "gamma": powers_of_two("-8,-2,3"), "epsilon": (0.0625, 0.5)}
+_WINDOWS = (1, 2, 4, 8)
+# Features and target are standardised. The smallest C is all but "no change", which suits most prices;
+# a series with little noise needs the smallest ε. On noise, a larger C at the largest γ is slow and never wins.
+_GRID = {"cost": powers_of_two("-8,2,2"), "gamma": powers_of_two("-8,-2,2"), "epsilon": powers_of_two("-5,-1,2")}
 # The target is in points, and so are C and ε.
 _PAPER_GRID = {
     "cost": (1.0, 10.0, 50.0, 100.0, 200.0, 300.0, 500.0, 1000.0),

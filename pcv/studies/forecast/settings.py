@@ -65,7 +65,7 @@ class ForecastSettings(TuneSettings):
         None, "Walk forward: train again after every N test days. [default: never]", values.whole(1), "N"
     )
     window: tuple[int, ...] | None = setting(
-        None, "Window lengths to try, in days. [default: 1,4,8]", values.several(values.whole(1)), "N,N,...",
+        None, "Window lengths to try, in days. [default: 1,2,4,8]", values.several(values.whole(1)), "N,N,...",
         role="grid",
     )  # fmt: skip
     preset: str | None = one_of(None, "The published recipe: price levels, 4 days, shuffled folds.", "paper")

@@ -7,6 +7,7 @@ from pcv.data.spelling import counted, listing
 from pcv.search.summary import best_cell
 from pcv.studies.forecast.comparison import spell_p
 from pcv.studies.forecast.intervals import LEVELS
+from pcv.studies.forecast.paper import BY_COST
 
 Summary = dict[str, Any]
 
@@ -73,4 +74,5 @@ def result_lines(summary: Summary) -> list[str]:
     lines += [*_aligned(comparison_table(summary)), summary["verdict"], *findings(summary)]
     if summary["random_sample"]:
         lines += ["Test on a random sample, which lies amid the training days:", *_aligned(sample_table(summary))]
+        lines.append(f"The error against C, on both tests, is in {BY_COST} and in the report.")
     return lines + summary["advice"] + [_forecast_line(summary["target"], row) for row in summary["forecast"]]
