@@ -4,14 +4,13 @@ The time covers the search as a job does it, from writing data.h5 to the pooled 
 """
 
 import json
-import resource
 import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
-from peers import Search, cells
+from peers import Search, cells, peak_mb
 
 from pcv.cluster.launch import run_together
 from pcv.cluster.work import Executor
@@ -52,7 +51,7 @@ def measure(engine: str, search: Search, memory: int, executor: Executor) -> dic
     by_cell, whole = {score.cell: score for score in found}, search["peer_folds"] == len(splits)
     return {
         "seconds": seconds,
-        "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
+        "peak_mb": peak_mb(),
         "folds": len(splits),
         "scores": [by_cell[cell].value if whole else by_cell[cell].folds[0] for cell in grid],
         "unconverged": sum(not score.converged for score in found),

@@ -6,12 +6,12 @@ It imports nothing of pcv, so that each peer can live in an environment of its o
 import ctypes
 import itertools
 import json
-import resource
 import sys
 import sysconfig
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,11 @@ CACHE_MB = 4000
 
 Search = dict[str, np.ndarray]
 Predictions = Iterator[np.ndarray]  # one array a cell, in the order of cells()
+
+
+def peak_mb() -> float:
+    """This program's own; getrusage would count its parent's too."""
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
 
 
 def cells(search: Search) -> list[tuple[float, ...]]:
@@ -109,7 +114,5 @@ if __name__ == "__main__":
     run, search = load(sys.argv[1]), dict(np.load(sys.argv[2]))
     start = time.process_time()
     scores = run(search)
-    seconds, peak = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    print(
-        json.dumps({"seconds": seconds, "peak_mb": peak / 1024, "folds": int(search["peer_folds"]), "scores": scores})
-    )
+    seconds = time.process_time() - start
+    print(json.dumps({"seconds": seconds, "peak_mb": peak_mb(), "folds": int(search["peer_folds"]), "scores": scores}))

@@ -30,7 +30,7 @@ def tune(data: Path, **settings: object) -> dict:
 
 def spread(values: Sequence[float], scale: float = 100, digits: int = 1) -> str:
     mean, deviation = scale * np.mean(values), scale * np.std(values)
-    return f"{mean:.{digits}f}" + f" ± {deviation:.{digits}f}" * (deviation > 1e-9)
+    return f"{mean:.{digits}f}" + f" ± {deviation:.{digits}f}" * bool(deviation > 1e-9)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

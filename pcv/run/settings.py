@@ -60,7 +60,7 @@ class JobSettings:
     no_report: bool = setting(False, "Draw no report.html; `pcv report` can later.", values.switch, role="local")
     seed: int = setting(0, "Seeds the folds and every other random choice. [default: 0]", values.whole(0), "N")
     threads: int | None = setting(
-        None, "Worker threads. [default: every core; 1 per MPI rank]", values.whole(1), "N", role="local"
+        None, "Worker threads. [default: every core; 1 per MPI rank]", values.whole(1, 1024), "N", role="local"
     )
     mem_per_rank: int | None = setting(
         None, "Memory for each rank, such as 2G. [default: a safe share]", values.size, "SIZE", role="local"

@@ -47,7 +47,7 @@ class TuneSettings(JobSettings):
     cost: Values = _grid("Values of C.", values.positive, "log2c")
     gamma: Values = _grid("Values of γ.", values.positive, "log2g")
     epsilon: Values = _grid("Values of ε, in the target's deviations when it is scaled.", values.not_negative, "log2p")
-    degree: tuple[int, ...] | None = _grid("Degrees of the polynomial kernel. [default: 3]", values.whole(1))
+    degree: tuple[int, ...] | None = _grid("Degrees of the polynomial kernel. [default: 3]", values.whole(1, 1000))
     coef0: Values = _grid("Constants of the polynomial or sigmoid kernel. [default: 0]", values.number)
     nu: Values = _grid("Values of ν, for nu-svc and nu-svr.", values.share)
     tol: float = setting(1e-3, "The solver's tolerance. [default: 0.001]", values.positive, "V")
@@ -65,7 +65,7 @@ class TuneSettings(JobSettings):
     gap: int = setting(0, "Rows (or times) left out beside a blocked or forward fold.", values.whole(0), "N")
     group: str | None = setting(None, "Rows that share this column's value stay in one fold.", metavar="COLUMN")
     time_column: str | None = setting(None, "Orders the rows, and makes the folds forward.", metavar="COLUMN")
-    repeats: int = setting(1, "Cross-validate on N different shuffles.", values.whole(1), "N")
+    repeats: int = setting(1, "Cross-validate on N different shuffles.", values.whole(1, 1000), "N")
     subsample: int | None = setting(None, "Search on N rows only.", values.whole(2), "N")
     nested: int | None = setting(
         None, "Estimate what the tuned model really scores, by K outer folds.", values.whole(2), "K"

@@ -78,10 +78,12 @@ def share(value: Any) -> float:
     return number(value)
 
 
-def whole(least: int) -> Parser:
+def whole(least: int, most: float = math.inf) -> Parser:
     def parse(value: Any) -> int:
         if not number(value).is_integer() or number(value) < least:
             raise ValueError(f"{value} is not a whole number of {least} or more")
+        if number(value) > most:
+            raise ValueError(f"{value} is above the limit of {most:,}")
         return int(number(value))
 
     return parse

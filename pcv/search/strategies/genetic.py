@@ -8,7 +8,7 @@ from pcv.search.strategies.axes import Axes
 _INDIVIDUALS = 20
 _GENERATIONS = 50
 _GOOD_ENOUGH = 0.99
-_BLEND = 0.5  # how far beyond its parents a crossed gene may fall, in their distance
+_BLEND = 1.0  # how far beyond its parents a crossed gene may fall, in their distance
 
 
 def rates(fitness: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -44,8 +44,7 @@ def genetic(axes: Axes, seed: int, generations: int | None, is_accuracy: bool) -
         if is_accuracy and merits.max() >= _GOOD_ENOUGH:
             return
         fitness = _fitness(merits)
-        # The wheel counts from the worst: accuracies of 0.80 and 0.85 would else get the same share of it.
-        wheel = fitness - fitness.min() + 1e-12
+        wheel = fitness + 1e-12
         parents = random.choice(_INDIVIDUALS, _INDIVIDUALS, p=wheel / wheel.sum())
         crossover, mutation = (rate[parents] for rate in rates(fitness))
         children = population[parents]

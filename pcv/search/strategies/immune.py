@@ -13,9 +13,10 @@ _SEARCHED = 3  # the best 15%
 _TRIES = 3  # around each of those
 _FRESH = 4
 _GENERATIONS = 30
-_PATIENCE = 6  # generations without a better cell
+_PATIENCE = 10  # generations without a better cell
 _SHRINK = 0.3  # the interval loses this share of itself each generation
-_ALIKE = 0.25  # antibodies nearer than this share of the interval are duplicates
+_LEAST_REACH = 0.08  # of the box: scores are too noisy for a finer search to pay
+_ALIKE = 0.6  # antibodies nearer than this share of the interval are duplicates
 
 
 def chaos(random: np.random.Generator, size: int) -> Iterator[np.ndarray]:
@@ -56,4 +57,4 @@ def immune(axes: Axes, seed: int, generations: int | None) -> Proposals:
             low, high = np.maximum(centre - reach, 0), np.minimum(centre + reach, 1)
             near += [low + next(chaotic) * (high - low) for _ in range(_TRIES)]
         new = np.vstack([clones, *near, *(next(chaotic) for _ in range(_FRESH))])
-        reach = max(reach * (1 - _SHRINK), 0.03)
+        reach = max(reach * (1 - _SHRINK), _LEAST_REACH)
