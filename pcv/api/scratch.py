@@ -26,6 +26,9 @@ def session_in(folder: Path, executor: Executor, quiet: bool) -> Iterator[Sessio
 
 @contextmanager
 def scratch_session(executor: Executor, quiet: bool) -> Iterator[Session]:
-    """It leaves no files behind."""
-    with TemporaryDirectory(prefix="pcv-") as folder, session_in(Path(folder), executor, quiet) as session:
+    """It leaves no files behind. NFS may keep the empty folder, while a worker still has the rows mapped."""
+    with (
+        TemporaryDirectory(prefix="pcv-", ignore_cleanup_errors=True) as folder,
+        session_in(Path(folder), executor, quiet) as session,
+    ):
         yield session

@@ -1,8 +1,11 @@
 """pcv.tune, its like for the other commands, and pcv.load."""
 
+import os
+import re
 import subprocess
 import sys
 from pathlib import Path
+from signal import SIGINT
 
 import numpy as np
 import pandas as pd
@@ -16,6 +19,7 @@ from sklearn.svm import SVC
 import pcv as package
 from pcv.api import job
 from pcv.api.commands import COMMANDS
+from pcv.run.journal import Journal
 
 X, Y = make_classification(120, 5, n_informative=3, n_classes=3, n_clusters_per_class=1, random_state=0)
 NAMES = np.array(["ok", "NA worn", "=裂纹"])
@@ -123,6 +127,21 @@ def test_config_progress_resuming_and_dry_runs(capsys):
     assert again.folder == first.folder
     assert again.summary["tasks"]["reused"] == again.summary["tasks"]["total"]
     assert package.tune(X, Y, dry_run=True, quiet=True).folder is None
+
+
+def test_ctrl_c_is_a_keyboard_interrupt_and_the_same_call_resumes(monkeypatch):
+    add = Journal.add
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt, match="The work so far is in"):
+        patch.setattr(Journal, "add", lambda *given, **facts: add(*given, **facts) or os.kill(os.getpid(), SIGINT))
+        package.tune(X, Y, **SMALL)
+    assert package.tune(X, Y, **SMALL).summary["tasks"]["reused"] > 0
+
+
+def test_the_manuals_examples_run(capsys):
+    page = (Path(__file__).parents[2] / "docs" / "python.md").read_text(encoding="utf-8")
+    for example in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
+        exec(example, {})
+    assert re.search(r"svc__C.*Test accuracy: ", capsys.readouterr().out, re.DOTALL)
 
 
 def test_other_commands_take_rows_in_memory_too(pcv):

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 PROGRAM = """
-import json, pickle
+import json, pickle, time
 from pathlib import Path
 from mpi4py import MPI
 from sklearn.base import clone
@@ -15,17 +15,21 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 import pcv
+from pcv.search import compiled
 from pcv.search.task import Fit
 
 world, (X, y) = MPI.COMM_WORLD, load_iris(return_X_y=True)
 tasks, run_task = [], Fit.run
-Fit.run = lambda task, context: tasks.append(task) or run_task(task, context)
+# Both ranks are ready, and tasks take a while, or rank 0 would finish them all by itself.
+Fit.run = lambda task, context: tasks.append(task) or time.sleep(0.03) or run_task(task, context)
+compiled.warm_up()
+world.Barrier()
 
 pipeline, grid = make_pipeline(StandardScaler(), SVC()), {"svc__C": [1, 9], "svc__gamma": [0.01, 0.03, 0.1, 0.3, 1, 3]}
 together = clone(pcv.SVCSearchCV(pipeline, grid, comm=world.Dup(), scoring=lambda *a: a[0].score(*a[1:]))).fit(X, y)
 seen = {"tasks": len(tasks), "scores": together.cv_results_["mean_test_score"].tolist()}
-seen["predicted"] = pickle.loads(pickle.dumps(together.set_params(scoring=None).best_estimator_)).predict(X).tolist()
-seen["pickled"] = pickle.loads(pickle.dumps(clone(together))).comm
+seen["predicted"] = pickle.loads(pickle.dumps(together.best_estimator_)).predict(X).tolist()
+seen["pickled"] = pickle.loads(pickle.dumps(clone(together).set_params(scoring=None))).comm
 if world.rank:  # without comm= a rank is on its own, and waits for nobody
     seen["alone"] = pcv.SVCSearchCV(pipeline, grid).fit(X, y).cv_results_["mean_test_score"].tolist()
 try:

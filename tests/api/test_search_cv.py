@@ -173,6 +173,7 @@ def test_pipelines_with_their_own_parameters(agree):
     pipeline = Pipeline([("scale", StandardScaler()), ("rest", make_pipeline(PCA(), SVC(tol=TOL)))])
     grid = {"scale": [MinMaxScaler(), "passthrough"], "rest__pca__n_components": [2, 4], "rest__svc__C": [1, 8]}
     agree(pipeline, grid, X3, Y3, n_jobs=2)
+    agree(pipeline, {}, X3, Y3, cv=12)  # more folds than are held at once
 
 
 def test_a_transformed_target(agree):

@@ -106,6 +106,13 @@ def test_null_writes_nothing_and_a_failed_picture_costs_nothing(pcv):
     assert "could not be drawn" in ran.err
 
 
+def test_out_may_be_a_stream_that_leads_to_a_log(pcv):
+    Path("log").write_text("earlier\n")
+    with Path("log").open("a") as log:
+        assert pcv("libsvm-grid", *SMALL, "-out", f"/dev/fd/{log.fileno()}", "two").status == 0
+    assert re.fullmatch(r"earlier\n(log2c=.*\n){9}", Path("log").read_text())
+
+
 def test_a_line_cut_short_is_scored_again(pcv):
     expected = pcv("libsvm-grid", *SMALL, "two").out
     whole = Path("two.out").read_text()

@@ -37,7 +37,7 @@ def run(request: Request, executor: Executor) -> list[str]:
     resumed = lines.read_stored(request, request.resume) if request.resume else {}
     cells = {point: _cell(request, dataset, point) for point in lines.visiting_order(request) if point not in resumed}
     with _output(request.out) as out, _session(request.out, digest(fingerprint(dataset), method), executor) as session:
-        if not request.resume and Path(out.name).is_file():
+        if not request.resume and _is_file(Path(out.name)):
             out.truncate(0)  # now, or an older search's lines would outlive a kill for -resume to find
         session.note(*(note for note in dataset.notes if not note.startswith("The target")))
         shared = session.share(dataset, svm_train_folds(dataset, request.options["-v"]))
@@ -90,6 +90,11 @@ def _scores(request: Request, cells: dict[Point, Cell], scores: list[Score]) -> 
     return {point: by_cell[cell] for point, cell in cells.items() if cell in by_cell}
 
 
+def _is_file(path: Path) -> bool:
+    """/dev/stdout is a stream, even when it leads to somebody's log."""
+    return path.is_file() and path.absolute().parent not in (Path("/dev"), Path("/dev/fd"))
+
+
 @contextmanager
 def _output(path: Path | None) -> Iterator[TextIO]:
     """Opened before the search, so that a bad name costs no work, and in place, as grid.py does."""
@@ -98,7 +103,7 @@ def _output(path: Path | None) -> Iterator[TextIO]:
     except OSError as error:
         raise InputError(f"-out {path}: {error.strerror}. Give another name, or null.") from None
     with file:
-        if path and path.is_file() and path.read_bytes()[-1:] not in (b"", b"\n"):
+        if path and _is_file(path) and path.read_bytes()[-1:] not in (b"", b"\n"):
             file.write("\n")
         yield file
 
@@ -106,7 +111,7 @@ def _output(path: Path | None) -> Iterator[TextIO]:
 @contextmanager
 def _session(out: Path | None, job: str, executor: Executor) -> Iterator[Session]:
     """The journal lies beside the output until the search ends, so that the same command resumes after a kill."""
-    if not (out and out.is_file() and os.access(out.resolve().parent, os.W_OK)):
+    if not (out and _is_file(out) and os.access(out.resolve().parent, os.W_OK)):
         with scratch_session(executor, quiet=False) as session:
             yield session
         return
@@ -121,7 +126,7 @@ def _session(out: Path | None, job: str, executor: Executor) -> Iterator[Session
                 raise
     finally:
         if is_over:
-            shutil.rmtree(folder)
+            shutil.rmtree(folder, ignore_errors=True)  # NFS keeps a file for as long as a worker has it mapped
 
 
 def _draw(path: Path, request: Request, session: Session, scores: Scores, best: Point) -> None:

@@ -2,6 +2,7 @@
 
 import time
 import warnings
+from collections.abc import Iterable, Iterator
 from copy import copy
 from itertools import product
 from typing import Any, ClassVar, Self
@@ -32,6 +33,8 @@ from pcv.errors import InputError
 from pcv.search import compiled
 from pcv.search.choices import CLASS_GRID, QUANTITY_GRID
 from pcv.search.strategies.axes import SETTINGS
+
+_PIPED_FOLDS_AT_ONCE = 10
 
 
 class _SearchCV(GridSearchCV):
@@ -152,12 +155,11 @@ class _SearchCV(GridSearchCV):
         """By candidate and then fold. Whatever pcv can't fit, bad candidates included, goes scikit-learn's own way."""
         outcomes: Outcomes = {}
         obstacles: set[str] = set()
-        groups = list(variants(base, candidates, obstacles))
         executor.configure(effective_n_jobs(self.n_jobs), None)
-        with scratch_session(executor, quiet=not self.verbose and compiled.is_compiled()) as session:
-            for estimator, svms in groups:
-                folds = {n: fold for n, fold in enumerate(self._folds(estimator, rows)) if fold and fold.is_usable}
-                outcomes |= Trials(session, rows, scoring, obstacles).run(svms, folds)
+        for estimator, svms in list(variants(base, candidates, obstacles)):
+            for folds in self._rounds(estimator, rows):
+                with scratch_session(executor, quiet=not self.verbose and compiled.is_compiled()) as session:
+                    outcomes |= Trials(session, rows, scoring, obstacles).run(svms, folds)
         if obstacles:
             reasons = "; ".join(sorted(obstacles))
             warnings.warn(f"Some fits run in scikit-learn, at its speed, because of: {reasons}.", stacklevel=2)
@@ -170,13 +172,20 @@ class _SearchCV(GridSearchCV):
             outcomes.update(zip(left, done))
         return [outcomes[fit] for fit in every]
 
-    def _folds(self, estimator: Any, rows: Rows) -> list[Fold] | list[Fold | None]:
+    def _rounds(self, estimator: Any, rows: Rows) -> Iterator[dict[int, Fold]]:
+        """Folds by number. Those of a pipeline each hold a copy of the rows, so they come a few at a time."""
         if last_step(estimator)[1] is estimator:
-            return plain_folds(estimator, rows, self.return_train_score)
+            yield _usable(plain_folds(estimator, rows, self.return_train_score), 0)
+            return
         parallel = Parallel(self.n_jobs, pre_dispatch=self.pre_dispatch, require="sharedmem")
-        return list(
-            parallel(delayed(piped_fold)(estimator, rows, each, self.return_train_score) for each in rows.splits)
-        )
+        for first in range(0, len(rows.splits), _PIPED_FOLDS_AT_ONCE):
+            splits = rows.splits[first : first + _PIPED_FOLDS_AT_ONCE]
+            folds = parallel(delayed(piped_fold)(estimator, rows, split, self.return_train_score) for split in splits)
+            yield _usable(folds, first)
+
+
+def _usable(folds: Iterable[Fold | None], first: int) -> dict[int, Fold]:
+    return {number: fold for number, fold in enumerate(folds, first) if fold and fold.is_usable}
 
 
 def _alone(estimator: Any, rows: Rows, fold: int, scoring: Scoring) -> dict:
