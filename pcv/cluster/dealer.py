@@ -16,7 +16,8 @@ from pcv.cluster.schedule import Schedule
 from pcv.cluster.work import Finished, Saved
 from pcv.errors import PcvError
 
-QUICK_SECONDS = 0.05  # after a task this short, a worker is dealt one ahead, to hide the round trip
+QUICK_SECONDS = 0.25  # after a task this short, a worker is dealt one ahead, to hide the round trip
+LEAST_PATIENCE_SECONDS = 0.1
 
 Seat = tuple[int, int]  # a rank, and a thread of it
 
@@ -45,7 +46,8 @@ class Dealer:
         self._numbers = itertools.count()
         self._round: Round | None = None
         self._held: dict[Seat, dict[m.Ticket, Round]] = defaultdict(dict)
-        self._quick: set[Seat] = set()
+        self._quick: dict[Seat, float] = {}  # the seconds of its last task
+        self._supplied: dict[Seat, float] = {}  # those of them that hold a task ahead
         self._affinity: dict[Hashable, Hashable] = {}
         self._turns: dict[Hashable, list[Seat]] = {}  # the first, then those who wait; empty once it is through
         self._clock_lag = [0.0 if host == hosts[0] else math.inf for host in hosts]
@@ -82,6 +84,13 @@ class Dealer:
         with self._lock:
             return not round_.out and (round_.halted or not round_.schedule) and self.events.empty()
 
+    def leeway(self) -> float:
+        """For about how many seconds no other rank's worker will run out of work."""
+        with self._lock:
+            if len(self._supplied) < (len(self.alive) - 1) * self.threads:
+                return 0.0
+            return min(self._supplied.values(), default=0.0)
+
     def handle(self, rank: int, message: Any) -> None:
         if isinstance(message, m.AskFile):
             self._send(rank, m.Answer(message.thread, files.serve(message.path, message.offset)))
@@ -108,7 +117,8 @@ class Dealer:
     def _settle(self, rank: int, outcome: m.Done | m.Dropped | m.Failed) -> None:
         ticket = outcome.ticket
         seat = rank, ticket.thread
-        self._quick.discard(seat)
+        self._quick.pop(seat, None)
+        self._supplied.pop(seat, None)
         if isinstance(outcome, m.Dropped):
             self._take_back(seat, ticket)
             self._deal_to_all()
@@ -117,7 +127,7 @@ class Dealer:
         round_.out -= 1
         round_.states.pop(ticket.task, None)
         if isinstance(outcome, m.Done) and rank and round_.schedule is not None and outcome.seconds < QUICK_SECONDS:
-            self._quick.add(seat)
+            self._quick[seat] = outcome.seconds
         for thread in range(self.threads) if round_.schedule is None else [ticket.thread]:
             self._deal((rank, thread), 1)
             self._deal((rank, thread), 2)
@@ -150,6 +160,7 @@ class Dealer:
         logging.getLogger("pcv").warning("rank %d on %s died; the others take over its work", rank, self._hosts[rank])
         del self.alive[rank]
         for thread in range(self.threads):
+            self._supplied.pop((rank, thread), None)
             for ticket in list(self._held[rank, thread]):
                 self._take_back((rank, thread), ticket)
         for key, seats in self._turns.items():
@@ -176,12 +187,16 @@ class Dealer:
         if any(held.schedule is None for held in self._held[seat[0], 0].values()):
             return
         # The last tasks go only to workers that are really free.
-        if depth == 2 and (seat not in self._quick or len(round_.schedule) <= len(self.alive) * self.threads):
+        if depth == 2 and (seat not in self._quick or len(round_.schedule) <= 2 * len(self.alive) * self.threads):
             return
         if (index := round_.schedule.take(seat)) is not None:
-            self._assign(seat, round_, index, ahead=depth == 2)
+            patience = None
+            if depth == 2:
+                self._supplied[seat] = self._quick[seat]
+                patience = max(LEAST_PATIENCE_SECONDS, 2 * self._quick[seat])
+            self._assign(seat, round_, index, patience)
 
-    def _assign(self, seat: Seat, round_: Round, index: int, ahead: bool = False) -> None:
+    def _assign(self, seat: Seat, round_: Round, index: int, patience: float | None = None) -> None:
         rank, thread = seat
         try:
             work = round_.tasks[index], m.unpack(round_.states.get(index))
@@ -192,4 +207,4 @@ class Dealer:
         ticket = m.Ticket(round_.number, index, thread)
         self._held[seat][ticket] = round_
         round_.out += 1
-        self._send(rank, m.Assign(ticket, sent, ahead))
+        self._send(rank, m.Assign(ticket, sent, patience))

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 LAST_SAVES_SECONDS = 1.0  # how long a stop waits for running tasks
 WAKE_SECONDS = 0.05  # how often a waiting lead looks for a stop
 LEAST_PAUSE_SECONDS = 0.0005  # polling faster would take time from rank 0's own worker
+LAZIEST_PAUSE_SECONDS = 0.01  # while every worker has its next task in hand
 
 
 class Master:
@@ -149,7 +150,8 @@ class Master:
         with link.aborting_on_error():
             while present:
                 if not (received := link.receive()):
-                    time.sleep(link.pause(LEAST_PAUSE_SECONDS))
+                    leeway = 0 if link.sending else min(self._dealer.leeway() / 4, LAZIEST_PAUSE_SECONDS)
+                    time.sleep(link.pause(max(LEAST_PAUSE_SECONDS, leeway)))
                     continue
                 rank, message = received
                 if isinstance(message, m.Signalled):

@@ -46,7 +46,7 @@ class Configure(NamedTuple):
 class Assign(NamedTuple):
     ticket: Ticket
     work: Any  # (task, the state that it saved)
-    ahead: bool  # the worker is still busy, and gives the task back if it stays so
+    patience: float | None  # for a task dealt ahead: its worker gives it back if still busy after these seconds
 
 
 class Halt(NamedTuple):

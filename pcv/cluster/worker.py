@@ -18,8 +18,6 @@ from pcv.cluster.resources import memory_per_rank
 from pcv.cluster.threads import one_thread
 from pcv.errors import InputError, PcvError, Stopped
 
-PATIENCE_SECONDS = 0.1  # how long a task dealt ahead waits for its worker
-
 
 def checkpoint_seconds() -> float:
     text = os.environ.get("PCV_CHECKPOINT_SECONDS", "30")
@@ -36,7 +34,7 @@ class Crew:
         self.post, self.remote = post, remote
         self.memory = 0  # of each worker
         self.files: NodeFiles | None = None
-        self.spare: dict[m.Ticket, float] = {}  # tasks dealt ahead, and when; whoever pops one owns it
+        self.spare: dict[m.Ticket, float] = {}  # tasks dealt ahead, and their deadlines; whoever pops one owns it
         self._workers: list[Worker] = []
         self._threads = 0
         self._halted: set[int] = set()
@@ -50,8 +48,8 @@ class Crew:
     def handle(self, message: Any) -> None:
         match message:
             case m.Assign(ticket):
-                if message.ahead:
-                    self.spare[ticket] = time.monotonic()
+                if message.patience:
+                    self.spare[ticket] = time.monotonic() + message.patience
                 self._workers[ticket.thread].assigned.put(message)
             case m.Answer(thread, value):
                 self._workers[thread].answers.put(value)
@@ -67,8 +65,8 @@ class Crew:
         return self._closed or ticket.round in self._halted
 
     def give_back_overdue(self) -> None:
-        for ticket, since in self.spare.copy().items():
-            if time.monotonic() - since > PATIENCE_SECONDS and self.spare.pop(ticket, 0):
+        for ticket, deadline in self.spare.copy().items():
+            if time.monotonic() > deadline and self.spare.pop(ticket, 0):
                 self.post(m.Dropped(ticket))
 
     def close(self) -> None:
@@ -150,7 +148,7 @@ class Worker:
     def _work(self) -> None:
         one_thread.hold_this_thread()
         while assign := self.assigned.get():
-            if not assign.ahead or self._crew.spare.pop(assign.ticket, 0):
+            if not assign.patience or self._crew.spare.pop(assign.ticket, 0):
                 self._running = True
                 outcome = self._attempt(assign)
                 self._running = False

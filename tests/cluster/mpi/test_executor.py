@@ -62,8 +62,8 @@ def test_the_longest_tasks_start_first(together):
 
 def test_a_task_dealt_ahead_does_not_wait_behind_a_long_one():
     def lead(executor):
-        # Rank 0 is held up, and rank 1 meets a task that is far longer than its cost says.
-        jobs = [Job(nap, (1.0,), cost=2)] + [Job(nap, (1.0 if n == 6 else 0.002,)) for n in range(30)]
+        # Rank 0 is held up, and another rank meets a task that is far longer than its cost says.
+        jobs = [Job(nap, (1.0,), cost=2)] + [Job(nap, (1.0 if n == 6 else 0.002,)) for n in range(40)]
         return finished(executor.run(jobs))
 
     events = on_ranks(lead)
