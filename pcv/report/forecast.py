@@ -51,7 +51,7 @@ def _answer(run: Run) -> list[Section]:
 def _forecasts(run: Run) -> list[Section]:
     table, summary = run.table("forecast.csv"), run.summary
     tested, draw = summary["test"]["rows"], partial(_draw_forecasts, table, summary["target"])
-    caption = "Forecasts with their 80% and 95% intervals. Those after the last actual value lie in the future."
+    caption = "Forecasts with their 80% (darker) and 95% intervals. The dots are the days to come."
     blocks: list[Block] = [Figure("forecast", partial(draw, max(0, tested - _CLOSE_UP)), caption, size=(9, 3.8))]
     if tested > _CLOSE_UP:
         blocks.append(Figure("forecast-all", partial(draw, 0), "The whole test period.", size=(9, 3.2)))
@@ -76,7 +76,7 @@ def _draw_forecasts(table: Csv, target: str, first: int, axes: Any) -> None:
     places, future = np.arange(len(table) - first), np.isnan(column("actual"))
     for level, alpha in zip(LEVELS, (0.2, 0.1)):
         lower, upper = column(f"lower_{level}"), column(f"upper_{level}")
-        axes.fill_between(places, lower, upper, color=BLUE, alpha=alpha, linewidth=0, label=f"{level}% interval")
+        axes.fill_between(places, lower, upper, color=BLUE, alpha=alpha, linewidth=0)
     axes.plot(column("actual"), color=INK, linewidth=1.6, label="actual", zorder=4)
     axes.plot(column("no_change"), color=GREY, linewidth=1, linestyle="--", label="no change")
     for rival, (name, colour) in reversed(_RIVALS.items()):
@@ -91,9 +91,11 @@ def _draw_gain(table: Csv, tested: int, axes: Any) -> None:
     def losses(name: str) -> np.ndarray:
         return (table.numbers(name) - table.numbers("actual"))[:tested] ** 2
 
+    still = losses("no_change")
     axes.axhline(0, color=GREY, linewidth=1, linestyle="--")
     for rival, (name, colour) in _RIVALS.items():
-        axes.plot(np.cumsum(losses("no_change") - losses(name)), color=colour, label=rival)
+        axes.plot(100 * np.cumsum(still - losses(name)) / (still.sum() or 1), color=colour, label=rival)
+    axes.set_ylabel("% of its total")
     key_above(axes)
     _label_dates(axes, table.text("date")[:tested])
 

@@ -79,12 +79,12 @@ def test_a_longer_horizon_is_tested_at_its_end_and_forecasts_every_day_up_to_it(
 def test_mpi_a_stop_and_the_stored_config_all_give_the_same_bytes(pcv, pcv_process, monkeypatch):
     flags = (*SMALL_GRID, "--horizon", "2", "--refit-every", "30", "--from", "2015-02")
     first = forecast(pcv, prices(), *flags).folder
-    add = Session.run
+    run = Session.run
 
     def stop_after_the_search(session, tasks, stage, *more, **options):
         if stage == "refit":
             raise Stopped("Stopped.")
-        return add(session, tasks, stage, *more, **options)
+        return run(session, tasks, stage, *more, **options)
 
     with monkeypatch.context() as patch:
         patch.setattr(Session, "run", stop_after_the_search)
@@ -177,6 +177,8 @@ def test_from_and_to_take_whole_periods(pcv):
         ("--to 2015-01", "Give more dates"),
         ("--test-size 290", "smaller --test-size"),
         ("--horizon 200", "--horizon"),
+        ("--subsample 20 --horizon 5", "need 36 rows"),
+        ("--target last", "by its role"),
         ("--window 400", "--window"),
         ("--target Clos", "Did you mean 'Close'"),
         ("--split shuffled", "--split"),

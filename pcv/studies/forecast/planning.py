@@ -22,7 +22,7 @@ _TEST_DAYS = 57
 _LEAST_TRAINING_ROWS = 30
 _WINDOWS = (1, 2, 4, 8)
 # Features and target are standardised. The smallest C is all but "no change", which suits most prices;
-# a series with little noise needs the smallest ε. On noise, a larger C at the largest γ is slow and never wins.
+# a series with little noise needs the smallest ε. On noise, a larger C at the largest γ is slow, and overfits.
 _GRID = {"cost": powers_of_two("-8,2,2"), "gamma": powers_of_two("-8,-2,2"), "epsilon": powers_of_two("-5,-1,2")}
 # The target is in points, and so are C and ε.
 _PAPER_GRID = {
@@ -115,6 +115,8 @@ def _test_days(settings: ForecastSettings, series: Series, windows: Windows) -> 
     rows, size = len(series) - windows.first_day - settings.horizon - gap, settings.test_size
     # The first fold learns from one block of folds + 1, less the gap.
     least = max(_LEAST_TRAINING_ROWS, ((settings.folds or 5) + 1) * (gap + 2))
+    if settings.subsample and settings.subsample < least:
+        raise InputError(f"--subsample {settings.subsample} can't fill the folds, which need {least} rows or more.")
     if size is None:
         days = max(1, min(_TEST_DAYS, rows // 2, rows - least))
     else:

@@ -1,7 +1,6 @@
 """`pcv predict` for a forecast's run: the days after the end of a newer file."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -24,9 +23,7 @@ def predict(folder: Path, files: Sequence[Path], options: PredictOptions) -> Pre
         raise InputError("--keep and --threshold don't apply to a forecast, whose rows lie after the file's end")
     path, forecaster, summary = only_file(files), Forecaster.load(folder), read_json(folder, SUMMARY)
     settings, windows = ForecastSettings.build({}, folder / CONFIG), forecaster.windows
-    # What the run was told of its file holds for this one, unless it is told otherwise.
-    dialect = replace(settings.dialect, **{name: value for name, value in vars(options.dialect).items() if value})
-    series = read_series(path, dialect, settings.price_columns, windows.target)
+    series = read_series(path, options.dialect, settings.price_columns, windows.target)
     _check_alike(path, series, windows, summary["dates"]["step_seconds"])
 
     notes, end = [*series.notes, summary["verdict"]], summary["dates"]["to"]
