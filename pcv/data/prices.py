@@ -1,7 +1,7 @@
 """Price files as people save them, and any other dated table."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
 
@@ -38,6 +38,7 @@ class Prices:
     columns: dict[str, np.ndarray]  # of a price file: those of open, high, low and close that it has, then the others
     is_price_file: bool
     notes: tuple[str, ...] = ()
+    roles: dict[str, str] = field(default_factory=dict)  # each price's role, by the file's name for its column
 
 
 def load_prices(path: Path, dialect: Dialect = Dialect(), columns: PriceColumns = PriceColumns()) -> Prices:
@@ -73,7 +74,7 @@ def prices_from_table(table: Table, wanted: PriceColumns = PriceColumns()) -> Pr
         columns |= {role: columns[role] / divisors for role in roles}
     if any((columns[role] < 0).any() for role in roles):
         notes.append("Some prices are negative, as adjusting for dividends can make them: ratios mean nothing here.")
-    return Prices(dates[rows], columns, True, (*table.notes, *notes))
+    return Prices(dates[rows], columns, True, (*table.notes, *notes), {name: role for role, name in roles.items()})
 
 
 def _keys(name: str) -> set[str]:

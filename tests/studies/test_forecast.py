@@ -163,6 +163,13 @@ def test_a_series_that_stands_still_gives_numbers_and_no_claim(pcv, close):
     assert not ran.summary["beats_no_change"] and "the two models are one" in ran.out
 
 
+def test_a_price_is_named_by_its_role_or_by_its_column(pcv):
+    table = prices().rename(columns={"High": "最高价"})
+    test, _ = rows(forecast(pcv, table, *ONE_CELL, "--target", "最高价"))
+    np.testing.assert_allclose(test.actual, table["最高价"][-57:])
+    assert test.equals(rows(forecast(pcv, table, *ONE_CELL, "--target", "high"))[0])
+
+
 def test_from_and_to_take_whole_periods(pcv):
     dates = forecast(pcv, prices(), *ONE_CELL, "--from", "2015/3", "--to", "2015").summary["dates"]
     assert (dates["from"], dates["to"]) == ("2015-03-02", "2015-12-31")
@@ -178,7 +185,6 @@ def test_from_and_to_take_whole_periods(pcv):
         ("--test-size 290", "smaller --test-size"),
         ("--horizon 200", "--horizon"),
         ("--subsample 20 --horizon 5", "need 36 rows"),
-        ("--target last", "by its role"),
         ("--window 400", "--window"),
         ("--target Clos", "Did you mean 'Close'"),
         ("--split shuffled", "--split"),

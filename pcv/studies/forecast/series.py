@@ -71,8 +71,7 @@ def _with_target(table: Table, wanted: PriceColumns, target: str | None) -> tupl
             )
         return prices, next(iter(prices.columns))
     name = table.find(target, "--target")
+    name = prices.roles.get(name, name)
     if name not in prices.columns:
         prices = prices_from_table(table, replace(wanted, others=(*wanted.others, name)))
-    if name not in prices.columns:
-        raise InputError(f"--target: name a price by its role, open, high, low or close. {' '.join(prices.notes)}")
     return prices, name
