@@ -133,6 +133,9 @@ def test_a_killed_study_keeps_its_finished_timings_and_leaves_no_rank_behind(tmp
     assert next(read_records(folder)) == kept
     assert not list(folder.glob("work/launch-*"))
 
+    assert run(*words, "--cost=1,8,64", cwd=tmp_path).returncode == 0  # a wider grid is another search to time
+    assert not set(pd.read_csv(folder / "timings.csv")["seconds"]) & set(after["seconds"])
+
 
 def test_under_a_launcher_it_is_refused_once(pcv_process, data):
     assert pcv_process("speedup", data, ranks=2).refusal().count("without mpirun") == 1

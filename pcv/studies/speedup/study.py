@@ -7,6 +7,7 @@ from itertools import product
 from typing import Any
 
 from pcv.cluster.launcher import find_launcher
+from pcv.data.shared import digest
 from pcv.data.spelling import counted
 from pcv.errors import InputError
 from pcv.run.folder import read_json, write_json
@@ -132,8 +133,9 @@ class Study:
                 between = spans.shares(seconds, workers)["communication"] * seconds * workers
                 self.recorded[case, repeat] = Workload(**part_of(answer, "workload")).lengthened(between)
 
+        grid = digest(Axes.of(self.settings))  # a folder lets it grow, which makes other timings
         launches = [
-            replace(self._launch("measure", ranks, case=case), repeat=repeat, cost=self._cost([case], ranks))
+            replace(self._launch("measure", ranks, case=case, grid=grid), repeat=repeat, cost=self._cost([case], ranks))
             for repeat, case, ranks in runs
         ]
         self.session.run(launches, "measure", take, solver=False)

@@ -114,22 +114,26 @@ def gap_line(subject: str, found: Row, reference: str) -> str:
 
 
 def result_lines(rows: Sequence[Row]) -> list[str]:
-    """A line for each scheme and kind, at the largest size."""
-    size, lines = max(row["rows"] for row in rows), defaultdict(list)
+    """For each scheme at the largest size: its search by kind, then its whole command."""
+    size, schemes = max(row["rows"] for row in rows), defaultdict(list)
     for row in rows:
         if row["rows"] == size:
-            lines[row["scheme"], row["engine"], row["kind"]].append(row)
-    return [f"The search of {counted(size, 'row')}:"] + [
-        f"{scheme} scheme, {engine} engine, {kind}: " + ", ".join(map(_point, _telling(points)))
-        for (scheme, engine, kind), points in lines.items()
-    ]
+            schemes[row["scheme"], row["engine"]].append(row)
+    lines = []
+    for (scheme, engine), own in schemes.items():
+        measured, replayed, projected = ([row for row in own if row["kind"] == kind] for kind in KINDS)
+        parts = {
+            "measured": [_point(row) for row in measured],
+            "replayed": [_point(row) for row in replayed],
+            "projected": [_point(row) for row in projected[-1:]],
+            "whole command, measured": [_point(row, "command_") for row in measured],
+        }
+        said = "; ".join(f"{name} {', '.join(points)}" for name, points in parts.items() if points)
+        lines.append(f"{scheme}/{engine} on {counted(size, 'row')}: search {said}.")
+    return lines
 
 
-def _telling(points: list[Row]) -> list[Row]:
-    return points[-1:] if points[0]["kind"] == "projected" else points
-
-
-def _point(row: Row) -> str:
+def _point(row: Row, prefix: str = "") -> str:
     if row["kind"] == "measured" and row["ranks"] == row["baseline_ranks"]:
-        return f"{row['seconds']:,.2f} s on {counted(row['ranks'], 'rank')}"
-    return f"{row['speedup']:.2f}× on {row['ranks']:,}"
+        return f"{row[prefix + 'seconds']:,.2f} s on {counted(row['ranks'], 'rank')}"
+    return f"{row[prefix + 'speedup']:.2f}× on {row['ranks']:,}"
