@@ -84,7 +84,7 @@ def find_launcher() -> Launcher | None:
 def join_world(launcher: Launcher) -> Any:
     """MPI's world communicator, which must hold all that the launcher started."""
     try:
-        with environment(_library_choice(launcher)):
+        with environment(_library_choice(launcher) | _fault_settings()):
             from mpi4py import MPI
     except (ImportError, RuntimeError) as error:
         raise InputError(f"pcv was started by {launcher.name}, but finds no MPI library. {launcher.fix}") from error
@@ -105,6 +105,11 @@ def _library_choice(launcher: Launcher) -> dict[str, str]:
     if daemon and os.access(daemon / "exe", os.R_OK):
         places.insert(0, (daemon / "exe").resolve().parents[1] / "lib" / launcher.library)
     return {"MPI4PY_LIBMPI": os.pathsep.join([*map(str, places), ""])}  # "" is the system's search path
+
+
+def _fault_settings() -> dict[str, str]:
+    """Under ULFM, the barrier in MPI_Finalize sometimes waits for ever for a rank that has died."""
+    return {"OMPI_MCA_async_mpi_finalize": "1"} if "OMPI_MCA_mpi_ft_enable" in os.environ else {}
 
 
 def _ancestors() -> Iterator[Path]:

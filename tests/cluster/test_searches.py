@@ -21,23 +21,31 @@ def test_any_number_of_ranks_gives_the_result_of_threads(mpich, search, tmp_path
     assert json.loads((tmp_path / "summary.json").read_text())["ranks"] == ranks
 
 
+def kill_when(process, out, tasks, seconds):
+    """Once the journal has this many tasks, or after this long. Returns whether the job was still running."""
+    deadline = time.monotonic() + seconds
+    wait_for(lambda: journalled(out) >= tasks or time.monotonic() > deadline or process.poll() is not None, pause=0.001)
+    if process.poll() is None:
+        kill_tree(process.pid)
+    assert process.wait() in (0, -signal.SIGKILL), process.stderr.read()
+    return process.returncode != 0
+
+
 def test_a_search_killed_at_20_random_moments_resumes_on_any_number_of_ranks(mpich, search, tmp_path):
-    generator, ranks, start_up = random.Random(0), 0, 0.0
-    for kill in range(20):
+    generator, ranks, kills, out = random.Random(0), 0, 0, tmp_path / "0"
+    while kills < 20:
         ranks = generator.choice([count for count in (1, 2, 3, 4) if count != ranks])
-        began, enough = time.monotonic(), journalled(tmp_path) + generator.randint(1, 8)
-        with started(mpich, "-n", ranks, *search.command(tmp_path)) as process:
-            if kill % 2:  # while it reads, writes data.h5 or opens the journal
-                time.sleep(generator.uniform(0.1, 0.8) * start_up)
-            else:
-                wait_for(lambda: journalled(tmp_path) >= enough or process.poll() is not None, pause=0.001)  # noqa: B023
-                start_up = min(start_up or 60, time.monotonic() - began)
-            assert process.poll() is None, process.stderr.read()
-            kill_tree(process.pid)
-    assert journalled(tmp_path) >= 10
-    job = run(mpich, "-n", 2, *search.command(tmp_path))
+        # Every other kill may come while it reads, writes data.h5 or opens the journal.
+        moment = journalled(out) + generator.randint(1, 8), generator.uniform(0.2, 1.2) if kills % 2 else 50
+        with started(mpich, "-n", ranks, *search.command(out)) as process:
+            killed = kill_when(process, out, *moment)
+        kills += killed
+        if not killed:  # it got to its end first, so the remaining kills need a new job
+            search.assert_finished(out)
+            out = out.with_name(str(int(out.name) + 1))
+    job = run(mpich, "-n", 2, *search.command(out))
     assert job.returncode == 0, job.stderr
-    search.assert_finished(tmp_path)
+    search.assert_finished(out)
 
 
 def kill_a_worker(launcher, out):
