@@ -47,8 +47,10 @@ class Plan(Generic[S]):
         return found
 
     def folds_within(self, rows: np.ndarray) -> list[Split]:
-        """Folds of the job's kind, on some of its rows."""
-        return self.splitter.folds(rows, self.settings.folds or max(len(self.splits), 2), self.settings.repeats)
+        """Folds of the job's kind on some of its rows: fewer of them, if those have too few groups."""
+        units = len(rows if self.dataset.groups is None else np.unique(self.dataset.groups[rows]))
+        count = min(self.settings.folds or len(self.splits), units - (self.splitter.kind == "forward"))
+        return self.splitter.folds(rows, max(count, 2), self.settings.repeats)
 
     def start(self, session: Session, name: str | None = None, inputs: dict[str, str] | None = None) -> Experiment:
         """Opens the run folder, and shares the rows and folds. `inputs` has the fingerprints of any further files."""

@@ -44,13 +44,13 @@ def effects(
     session: Session, plan: Plan[SelectionSettings], trains: Sequence[np.ndarray], features: Sequence[tuple[int, ...]]
 ) -> list[np.ndarray]:
     """For each set of training rows, the effect of each of its own features."""
+    quick = replace(plan, settings=replace(plan.settings, folds=min(_FOLDS, plan.settings.folds or _FOLDS), repeats=1))
     experiments, grids, refits = [], [], []
     for train, columns in zip(trains, features):
         rows = _sample(plan, train)
         dataset = _scaled_rows(plan, train, rows, columns)
         kind = dataset.schema.kind
-        count = min(_FOLDS, plan.settings.folds or _FOLDS)
-        folds = [Split(*(np.searchsorted(rows, side) for side in fold)) for fold in plan.splitter.folds(rows, count)]
+        folds = [Split(*(np.searchsorted(rows, side) for side in fold)) for fold in quick.folds_within(rows)]
         data, (everything, *handles) = session.share(dataset, [whole(np.arange(len(rows))), *folds])
         method = Method("epsilon-svr" if kind == "quantity" else "c-svc", scale="none", class_weight="balanced")
         experiments.append(Experiment(data, tuple(handles), method, Metric(kind, _METRICS[kind])))
