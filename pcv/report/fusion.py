@@ -29,8 +29,6 @@ def sections(run: Run) -> list[Section]:
     columns |= {"Reliability": results.numbers("reliability"), "C": results.numbers("C"), "γ": results.numbers("gamma")}
     caption = "Reliability, C and γ are those of the final models; each fold found its own."
     table = Table(list(columns), list(zip(*columns.values())), caption, [len(results) - 1])
-    named = held_out.text("likeliest") != ""
-    actual, likeliest = (held_out.text(name)[named] for name in ("actual", "likeliest"))
     beliefs = Figure("beliefs", partial(_draw_beliefs, held_out), "The held-out rows.", panels=(1, 2))
     return [
         Section("Result", [Facts(facts), scores, table]),
@@ -38,7 +36,7 @@ def sections(run: Run) -> list[Section]:
             "Predictions",
             [
                 Text('A row is "uncertain" when its two best beliefs are within 0.1. It counts here by the likelier.'),
-                confusion("confusion", actual, likeliest, summary["labels"]),
+                confusion("confusion", held_out.text("actual"), held_out.text("likeliest"), summary["labels"]),
                 beliefs,
             ],
         ),

@@ -92,7 +92,7 @@ def test_a_missing_sensor_is_left_out_as_a_file_as_columns_or_in_a_row(pcv, rig,
     apart, together = pcv("fuse", *FILES, *ONE).folder, pcv("fuse", "rig.csv", *GROUPS, *ONE).folder
     whole, without = (predicted(pcv("predict", apart, *files)) for files in (FILES, ("flow.csv", "hum.csv")))
     assert without["sensors"].eq(2).all()
-    assert without["belief"].equals(pcv_beliefs(pcv, ("hum.csv", "flow.csv")))
+    assert without["belief"].equals(beliefs_alone(pcv, ("hum.csv", "flow.csv")))
     rig.drop(columns=["heat_x", "heat_y"]).to_csv(tmp_path / "narrow.csv", index=False)
     assert predicted(pcv("predict", together, "narrow.csv")).equals(without)
 
@@ -105,7 +105,7 @@ def test_a_missing_sensor_is_left_out_as_a_file_as_columns_or_in_a_row(pcv, rig,
         pd.testing.assert_frame_equal(predicted(pcv("predict", run, *files)), expected)
 
 
-def pcv_beliefs(pcv, files):
+def beliefs_alone(pcv, files):
     """From a fusion that never had any other sensor."""
     return predicted(pcv("predict", pcv("fuse", *files, *ONE).folder, *files))["belief"]
 
@@ -134,6 +134,7 @@ def test_new_files_find_their_sensors_by_name_header_or_order(pcv, rig, tmp_path
         ("flow=bare2.txt", "heat=bare0.txt", "hum.csv"),
     ):
         pd.testing.assert_frame_equal(predicted(pcv("predict", run, *files)), expected)
+    assert "Took bare1.txt for sensor hum" in pcv("predict", run, "bare0.txt", "bare1.txt", "bare2.txt").err
     assert "Write NAME=bare0.txt" in pcv("predict", run, "bare0.txt", "hum.csv").refusal()
     assert predicted(pcv("predict", run, *FILES, "--keep", "label"))["label"].equals(rig["label"])
 
@@ -171,6 +172,18 @@ def test_near_copies_stay_in_one_fold_by_default(pcv, write_table):
     ran = pcv(*job)
     assert ran.summary["best"]["score"] < 0.7 < 0.95 < pcv(*job, "--neighbours", "apart").summary["best"]["score"]
     assert pcv("fuse", "--config", ran.folder / "config.toml").folder == ran.folder
+
+
+def test_each_of_three_rigs_can_be_a_fold(pcv, write_table):
+    target = np.arange(90) % 2
+    path = write_table(np.random.default_rng(4).normal(size=(90, 6)) + target[:, None], target, rig=np.arange(90) // 30)
+    folds = pcv("fuse", path, *GROUPS, "--group", "rig", *ONE).table("held_out.csv")["fold"]
+    assert sorted(folds.to_numpy().reshape(3, 30).mean(axis=1)) == [1, 2, 3]
+
+
+def test_sensors_without_any_evidence_score_as_the_commonest_class(pcv, write_table):
+    summary = pcv("fuse", write_table(np.ones((60, 6)), np.arange(60) % 4 > 0), *GROUPS, *ONE).summary
+    assert (summary["fusion"]["uncertain"], summary["best"]["score"]) == (1, 0.75)
 
 
 def test_files_that_are_out_of_step_are_refused(pcv, rig, tmp_path):

@@ -14,7 +14,7 @@ THREE = Scheme("ovo", 3)
 
 
 def fuse(*sensors):
-    return dempster([np.array([masses], float) for masses in sensors])
+    return dempster([np.array([masses], float) for masses in sensors], commonest=1)
 
 
 def test_two_sensors_combine_as_worked_by_hand():
@@ -45,7 +45,7 @@ def test_many_sensors_combine_as_the_rule_over_sets(seed):
 @pytest.mark.parametrize("third", [[0, 0, 0, 0], [0.9, 0, 0, 0]])
 def test_total_conflict_is_uncertain_and_no_later_sensor_undoes_it(third):
     columns = fuse([0.7, 0.2, 0.1, 0], [0, 0, 0, 1], third).columns(list("abcd"))
-    assert [columns[name][0] for name in ("prediction", "belief", "conflict", "likeliest")] == ["uncertain", 0, 1, ""]
+    assert [columns[name][0] for name in ("prediction", "belief", "conflict", "likeliest")] == ["uncertain", 0, 1, "b"]
 
 
 def test_hundreds_of_quarrelling_sensors_still_reach_a_verdict():

@@ -62,10 +62,7 @@ class Rule:
 class Fused:
     beliefs: np.ndarray  # by row and class; zeros where the conflict is total
     conflict: np.ndarray  # the mass that fell on contradictions, before the rest was rescaled
-
-    @property
-    def likeliest(self) -> np.ndarray:
-        return self.beliefs.argmax(axis=1)
+    likeliest: np.ndarray
 
     @property
     def is_uncertain(self) -> np.ndarray:
@@ -73,17 +70,17 @@ class Fused:
         return first - second <= _CLOSE
 
     def columns(self, labels: Sequence[str]) -> dict[str, np.ndarray]:
-        belief, guess = self.beliefs.max(axis=1), np.array(labels, object)[self.likeliest]
+        guess = np.array(labels, object)[self.likeliest]
         return {
             "prediction": np.where(self.is_uncertain, UNCERTAIN, guess),
-            "belief": belief,
+            "belief": self.beliefs.max(axis=1),
             "conflict": self.conflict,
-            "likeliest": np.where(belief > 0, guess, ""),
+            "likeliest": guess,
         } | {f"belief_{label}": column for label, column in zip(labels, self.beliefs.T)}
 
 
-def dempster(sensors: Sequence[np.ndarray]) -> Fused:
-    """Joins the sensors one by one. Two agree on a class when each names it or "any class", but not both the latter."""
+def dempster(sensors: Sequence[np.ndarray], commonest: int) -> Fused:
+    """Joins the sensors one by one. Where no belief is left, the likeliest class is the `commonest`."""
     rows = len(sensors[0])
     beliefs, anything, agreement = np.zeros_like(sensors[0]), np.ones((rows, 1)), np.ones(rows)
     for masses in sensors:
@@ -92,4 +89,6 @@ def dempster(sensors: Sequence[np.ndarray]) -> Fused:
         joint = np.hstack([beliefs * (masses + rest) + anything * masses, anything * rest])
         agreement *= joint.sum(axis=1)
         beliefs, anything = np.split(_shares(joint), [-1], axis=1)
-    return Fused(beliefs, np.maximum(1 - agreement, 0))
+    return Fused(
+        beliefs, np.maximum(1 - agreement, 0), np.where(beliefs.any(axis=1), beliefs.argmax(axis=1), commonest)
+    )

@@ -3,17 +3,16 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from pcv.data.dataset import Dataset
 from pcv.data.load import table_like
-from pcv.data.numbered import Numbered
 from pcv.data.options import Dialect
 from pcv.data.spelling import counted, listing
+from pcv.data.table import Table
 from pcv.errors import InputError
 from pcv.run.folder import read_json
-from pcv.search.inputs import labelled_rows
 from pcv.search.predict import Prediction, PredictOptions, only_file, with_kept
 from pcv.studies.fusion.evidence import Fused, Rule, dempster
 from pcv.studies.fusion.files import SensorFile, check_same_cases, is_present, open_files
@@ -34,47 +33,71 @@ def predict(folder: Path, files: Sequence[Path], options: PredictOptions) -> Pre
     fusion = read_json(folder, FUSION)
     trust = {sensor["name"]: sensor["reliability"] for sensor in fusion["sensors"]}
     models = {name: Model.load(folder / model_name(number)) for number, name in enumerate(trust)}
-    paths = dict.fromkeys(models, only_file(files)) if fusion["one_file"] else _match(files, models, options.dialect)
+    if fusion["one_file"]:
+        paths, notes = dict.fromkeys(models, only_file(files)), []
+    else:
+        paths = _match(files, models, options.dialect)
+        notes = [f"Took {path} for sensor {name}." for name, path in paths.items() if path.name.split(".")[0] != name]
     likes = {path: models[name].schema for name, path in paths.items()}
     opened = dict(zip(likes, open_files(list(likes), options.dialect, list(likes.values()))))
     check_same_cases({file: _bookkeeping(file, models) for file in opened.values()})
-
-    notes: list[str] = []
-    masses, presence, truth = [], {}, None
-    for name, path in paths.items():
-        file = opened[path]
-        model = models[name].narrowed() if file.table.has_header and likes[path].has_header else models[name]
-        if fusion["one_file"] and model is not models[name] and not _own_columns(file, model):
-            continue
-        dataset = _read(file, model)
-        features = file.by_case(np.asarray(dataset.features))
-        used = model.columns if len(model.columns) else range(model.schema.width)
-        presence[name] = is_present(model.schema, used, select(features, model.columns))
-        decisions = _decide(model, features)
-        masses.append(Rule(model.scheme, fusion["by_votes"]).masses(decisions, trust[name], presence[name]))
-        notes += dataset.notes
-        if truth is None and len(labelled_rows(dataset)):
-            truth = file.by_case(dataset.truth)
-    if not masses:
+    heard = {
+        name: _listen(opened[path], models[name])
+        for name, path in paths.items()
+        if not (fusion["one_file"] and _lacks(opened[path], models[name]))
+    }
+    if not heard:
         raise InputError(f"{files[0]} has the columns of none of the sensors, {listing(list(models))}.")
-    if absent := [name for name in models if name not in presence]:
-        notes.append(f"Left out sensor {listing(absent)}, which is not there.")
-    for name, present in presence.items():
-        if not present.all():
-            notes.append(f"Left out sensor {name} in {counted(int((~present).sum()), 'row')}, where it is empty.")
-    fused = dempster(masses)
-    columns = fused.columns(model.schema.labels) | {"sensors": np.sum(list(presence.values()), axis=0)}
-    notes += [] if truth is None else [_verdict(fused, truth)]
+    first = next(iter(models.values()))
+    rule = Rule(first.scheme, fusion["by_votes"])
+    masses = [rule.masses(each.decisions, trust[name], each.present) for name, each in heard.items()]
+    fused = dempster(masses, fusion["commonest"])
+    columns = fused.columns(first.schema.labels) | {"sensors": np.sum([each.present for each in heard.values()], 0)}
+    notes += _notes(list(models), heard, fused)
     return Prediction(with_kept(_kept(list(opened.values()), options.keep), columns), tuple(dict.fromkeys(notes)))
 
 
-def _decide(model: Model, features: np.ndarray) -> np.ndarray:
-    return in_blocks(len(features), model.schema.width, lambda rows: model.decide(features[rows]))
+class _Heard(NamedTuple):
+    """What a sensor says of each case."""
+
+    decisions: np.ndarray
+    present: np.ndarray
+    truth: np.ndarray | None
+    notes: tuple[str, ...]
 
 
-def _read(file: SensorFile, model: Model) -> Dataset:
-    rows = file.rows
-    return rows.for_model(model.schema) if isinstance(rows, Numbered) else table_like(rows, model.schema)[0]
+def _by_name(file: SensorFile, model: Model) -> bool:
+    return isinstance(file.rows, Table) and file.table.has_header and model.schema.has_header
+
+
+def _lacks(file: SensorFile, model: Model) -> bool:
+    return _by_name(file, model) and not _own_columns(file, model.narrowed())
+
+
+def _listen(file: SensorFile, model: Model) -> _Heard:
+    # Without names, the columns of one sensor could pass for another's, so the file must have them all.
+    model, rows = model.narrowed() if _by_name(file, model) else model, file.rows
+    read = table_like(rows, model.schema)[0] if isinstance(rows, Table) else rows.for_model(model.schema)
+    features, used = file.by_case(read.features), model.columns if len(model.columns) else range(model.schema.width)
+    return _Heard(
+        in_blocks(len(features), model.schema.width, lambda rows: model.decide(features[rows])),
+        is_present(model.schema, used, select(features, model.columns)),
+        None if read.target is None else file.by_case(read.target),
+        read.notes,
+    )
+
+
+def _notes(sensors: list[str], heard: dict[str, _Heard], fused: Fused) -> list[str]:
+    notes = [note for each in heard.values() for note in each.notes]
+    if absent := [name for name in sensors if name not in heard]:
+        notes.append(f"Left out {counted(len(absent), 'missing sensor')}: {listing(absent)}.")
+    for name, each in heard.items():
+        if empty := int((~each.present).sum()):
+            notes.append(f"Left out sensor {name} in {counted(empty, 'row')}, where it is empty.")
+    if (truth := next((each.truth for each in heard.values() if each.truth is not None), None)) is not None:
+        right = (fused.likeliest == truth)[~np.isnan(truth)]
+        notes.append(f"Against the file's own target, accuracy is {right.mean():.6g} on {counted(len(right), 'row')}.")
+    return notes
 
 
 def _own_columns(file: SensorFile, model: Model) -> list[str]:
@@ -95,12 +118,6 @@ def _kept(files: list[SensorFile], keep: Sequence[str]) -> dict[str, np.ndarray]
             kept[name] = np.full(file.cases, "", object)
             kept[name][file.places] = file.table.text(name)
     return kept
-
-
-def _verdict(fused: Fused, truth: np.ndarray) -> str:
-    known = ~np.isnan(truth)
-    right = ((fused.likeliest == truth) & fused.beliefs.any(axis=1))[known]
-    return f"Against the file's own target, accuracy is {right.mean():.6g} on {counted(len(right), 'row')}."
 
 
 def _words(text: str) -> set[str]:

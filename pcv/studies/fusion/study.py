@@ -1,7 +1,7 @@
 """The whole job of `pcv fuse`: every sensor, one SVM on all columns and the fusion, side by side."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from pcv.studies.fusion.folds import fusion_plan
 from pcv.studies.fusion.predict import FUSION, model_name
 from pcv.studies.fusion.sensors import Readings, read_sensors
 from pcv.studies.fusion.settings import FusionSettings
-from pcv.studies.fusion.trials import Trial, run_trials
+from pcv.studies.fusion.trials import Trial, commonest_class, run_trials
 from pcv.svm.schemes import Scheme
 
 
@@ -35,8 +35,12 @@ def run(settings: FusionSettings, session: Session) -> Summary:
         own = replace(model, schema=sensor.schema, columns=np.array(sensor.in_file))
         own.save(session.folder.file(model_name(number)))
     trust = [{"name": sensor.name, "reliability": share} for sensor, share in zip(sensors, final.reliabilities)]
-    description = {"format": FORMAT, "by_votes": rule.by_votes, "one_file": bool(settings.sensors), "sensors": trust}
-    write_json(session.folder.file(FUSION), description)
+    how = {
+        "by_votes": rule.by_votes,
+        "one_file": bool(settings.sensors),
+        "commonest": commonest_class(plan, plan.train_rows),
+    }
+    write_json(session.folder.file(FUSION), {"format": FORMAT, **how, "sensors": trust})
     _write_predictions(session, "held_out.csv", readings, by_fold, numbered=True)
 
     *alone, together = (best.cell.given() | scores for best, scores in zip(final.chosen, _scores(plan, by_fold)))
@@ -67,8 +71,8 @@ def _scores(plan: Plan, trials: Sequence[Trial]) -> list[Summary]:
 
 
 def _joined(trials: Sequence[Trial]) -> tuple[np.ndarray, Fused]:
-    rows, beliefs, conflict = map(np.concatenate, zip(*((t.rows, t.fused.beliefs, t.fused.conflict) for t in trials)))
-    return rows, Fused(beliefs, conflict)
+    rows, *fused = map(np.concatenate, zip(*((trial.rows, *astuple(trial.fused)) for trial in trials)))
+    return rows, Fused(*fused)
 
 
 def _fusion_scores(plan: Plan, trials: Sequence[Trial]) -> Summary:
@@ -114,7 +118,9 @@ def _result_lines(result: Summary) -> list[str]:
     for name, each in zip(names, entries):
         trust = f"  reliability {each['reliability']:.2f}" if "reliability" in each else ""
         lines.append(f"  {name:{max(map(len, names))}}  {each['score']:.4f}{trust}")
-    if fusion["uncertain"] and fusion["accuracy_when_sure"] is not None:
+    if fusion["accuracy_when_sure"] is None:
+        lines.append("The fusion is uncertain of every row, and scored by the likeliest classes.")
+    elif fusion["uncertain"]:
         lines.append(
             f"The fusion is uncertain of {fusion['uncertain']:.1%} of the rows, which are scored by their likeliest "
             f"class. It gets {fusion['accuracy_when_sure']:.1%} of the others right."

@@ -58,26 +58,25 @@ def run_trials(
         if reason := next((str(result["failed"]) for result in results if "failed" in result), None):
             raise InputError(f"a sensor's best cell can't be fitted on its fold: {reason}")
         decisions = [result["decisions"][:, 0] for result in results]
-        trials.append(_trial(plan, rule, split.held_out, scores, decisions, presence))
+        trials.append(_trial(plan, rule, split, scores, decisions, presence))
     models = [refitted(session, best.cell, result) for best, result in zip(chosen[-1], finals)]
     decisions = [model.decide(plan.dataset.features[plan.test_rows]) for model in models]
-    return trials, _trial(plan, rule, plan.test_rows, chosen[-1], decisions, presence), models
+    test = Split(plan.train_rows, plan.test_rows)
+    return trials, _trial(plan, rule, test, chosen[-1], decisions, presence), models
+
+
+def commonest_class(plan: Plan, rows: np.ndarray) -> int:
+    return int(np.bincount(plan.dataset.truth[rows].astype(np.int64)).argmax())
 
 
 def _trial(
-    plan: Plan,
-    rule: Rule,
-    rows: np.ndarray,
-    chosen: list[Score],
-    decisions: list[np.ndarray],
-    presence: list[np.ndarray],
+    plan: Plan, rule: Rule, split: Split, chosen: list[Score], decisions: list[np.ndarray], presence: list[np.ndarray]
 ) -> Trial:
+    rows = split.held_out
     truth, scheme, present = plan.dataset.truth[rows], rule.scheme, [each[rows] for each in presence]
     sums = [sums_of(scheme, truth[there], values[there]) for values, there in zip(decisions, present)]
     reliabilities = [rule.reliability(best.metrics["balanced_accuracy"]) for best in chosen[:-1]]
-    fused = dempster(list(map(rule.masses, decisions, reliabilities, present)))
+    fused = dempster(list(map(rule.masses, decisions, reliabilities, present)), commonest_class(plan, split.train))
     first, second = np.triu_indices(scheme.classes, 1)
     auc = mean_auc(scheme, truth, fused.beliefs[:, first] - fused.beliefs[:, second])
-    # A row without any belief is wrong, whichever class comes first.
-    guess = np.where(fused.beliefs.any(axis=1), fused.likeliest, (truth + 1) % scheme.classes)
-    return Trial(rows, chosen, sums, reliabilities, fused, class_sums(truth, guess, scheme.classes, auc))
+    return Trial(rows, chosen, sums, reliabilities, fused, class_sums(truth, fused.likeliest, scheme.classes, auc))
