@@ -54,11 +54,12 @@ def test_many_classes_pick_from_a_pool_that_several_tasks_share(pcv, write_table
     monkeypatch.setattr(study, "_ROWS_PER_TASK", 1)
     features, target = make_blobs(540, 4, centers=4, cluster_std=4, random_state=1)
     data, pool = write_table(features[:40], target[:40]), write_table(features[40:], name="pool.csv")
-    ran = pcv("suggest-labels", data, "--pool", pool, "--count", 8, "--rule", "binmin", *ONE)
+    ran = pcv("suggest-labels", data, "--pool", pool, "--count", 8, "--rule", "binmin", "--nested", 2, *ONE)
     model, found = machines(features[:40], target[:40]), ran.table("suggestions.csv")
     expected = np.argsort(np.abs(model.decision_function(features[40:])).min(axis=1))[:8]
     assert found["row"].tolist() == ran.summary["suggested"] == (expected + 1).tolist()
     assert found["prediction"].tolist() == model.predict(features[40:][expected]).tolist()
+    assert "Nested accuracy" in ran.out
     assert write_report(ran.folder) == []
 
 
@@ -72,12 +73,13 @@ def test_several_labels_use_a_machine_each(pcv, write_table):
 
 def test_rows_come_back_as_they_were_written_without_copies(pcv, tmp_path):
     known = "".join(f"{n:03};{n},50;=note {n};{'high' if n > 5 else 'low'}\n" for n in range(12))
-    wanted = "012;5,750;=note 12;\n013;5,750;=note 13;\n014;3,50;=note 14;\n015;20,00;=note 15;\n"
+    wanted = "012;5,750;=note 12;\n013;5,750;=note 13;\n014;3,50;=note 14;\n015;20,00;=note 15;\n016;;=note 16;\n"
     (tmp_path / "data.csv").write_text(f"id;size;row;label\n{known}{wanted}")
     ran = pcv("suggest-labels", "data.csv", "--rule", "binmin")
     found = ran.table("suggestions.csv", dtype=str, keep_default_na=False)
-    assert found.iloc[:, :5].to_dict("list") == {
+    assert found.iloc[:, :6].to_dict("list") == {
         "row": ["13", "16"],
+        "line": ["14", "17"],
         "id": ["012", "015"],
         "size": ["5,750", "20,00"],
         "row (kept)": ["'=note 12", "'=note 15"],
@@ -118,7 +120,7 @@ def test_asking_near_the_boundary_learns_faster_than_random_choice(pcv, write_ta
     assert curves.index.tolist() == [12, 22, 32, 42, 47]
     assert curves.iloc[0].nunique() == 1
     assert curves["binmin"][47] > curves["random"][47] + 0.02
-    assert ran.summary["best"]["score"] == pytest.approx(curves["biased-margin"][47])
+    assert ran.summary["best"]["score"] == pytest.approx(curves["mean-max-loss"][47])
     assert write_report(ran.folder) == []
 
 
@@ -143,6 +145,11 @@ def test_a_simulation_that_asks_for_everything_ends_at_the_model_of_all_rows(pcv
 )
 def test_bad_settings_are_refused(pcv, write_table, options, message):
     assert message in pcv("suggest-labels", write_table(*make_blobs(60, random_state=7)), *options).refusal()
+
+
+def test_one_known_class_is_too_little_to_choose_by(pcv, write_table):
+    path = write_table(np.eye(8), [1, 1, 1, *[np.nan] * 5])
+    assert "3 rows of 1 class can't steer" in pcv("suggest-labels", path).refusal()
 
 
 @pytest.fixture

@@ -26,6 +26,10 @@ class Pool:
     rows: np.ndarray  # the candidates' rows in the file
     candidates: Dataset
 
+    @property
+    def lines(self) -> np.ndarray:
+        return (self.file if isinstance(self.file, Table) else self.file.rows).lines
+
     def as_written(self, rows: np.ndarray, dialect: Dialect) -> dict[str, np.ndarray]:
         """Some of the file's rows, cell for cell; a line of LIBSVM text is one cell."""
         if isinstance(self.file, Table):
@@ -33,7 +37,7 @@ class Pool:
         source = open_source(self.path, dialect)
         if source.format != "libsvm":
             return {}
-        return {"text": np.array(source.data.decode().split("\n"), object)[self.file.rows.lines[rows] - 1]}
+        return {"text": np.array(source.data.decode().split("\n"), object)[self.lines[rows] - 1]}
 
 
 def read_pool(settings: LabellingSettings) -> tuple[Dataset, Pool]:
@@ -51,7 +55,8 @@ def read_pool(settings: LabellingSettings) -> tuple[Dataset, Pool]:
         notes.append(
             f"Passed over {counted(len(known), 'labelled row')} of the pool. Add them to DATA to learn from them."
         )
-    rows = np.setdiff1d(np.arange(len(read)), known)
+    filled = np.ones(len(read), bool) if labelled.schema.sparse else ~np.isnan(read.features).all(axis=1)
+    rows = np.setdiff1d(np.flatnonzero(filled), known)
     if not len(rows):
         raise InputError(f"every row of {path} has a label. Give the unlabelled rows with --pool, or add --simulate.")
     fresh = _first_of_their_kind(labelled.features, read.features[rows])

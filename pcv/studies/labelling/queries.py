@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from pcv.data.dataset import Dataset
+from pcv.data.spelling import counted
 from pcv.data.splits import Split
 from pcv.errors import InputError
 from pcv.run.journal import Arrays
@@ -27,9 +28,16 @@ def labelling_plan(settings: LabellingSettings, dataset: Dataset) -> Plan[Labell
     schema = dataset.schema
     if schema.kind == "quantity":
         raise InputError("the target is a quantity, and labels are suggested for classes. Check --target.")
+    if schema.kind == "classes" and (len(schema.labels) < 2 or len(dataset) < 3):
+        raise InputError(
+            f"{counted(len(dataset), 'row')} of {counted(len(schema.labels), 'class')} can't steer a choice yet. Label"
+            " three rows or more, of two classes at least."
+        )
     unit = 2.0 ** -round(math.log2(max(dataset.features.size / len(dataset), 1)))
     chosen = replace(
         settings,
+        # With one class a row, the biased margin learns no faster than random choice, and can be slower.
+        rule=settings.rule or ("mean-max-loss" if schema.kind == "classes" else "biased-margin"),
         multiclass="ovr" if schema.kind == "classes" else None,
         cost=settings.cost or (None if settings.model == "nu-svc" else _COSTS),
         gamma=settings.gamma or (None if settings.kernel == "linear" else tuple(unit * each for each in _GAMMAS)),

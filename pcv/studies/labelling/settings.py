@@ -20,19 +20,11 @@ class LabellingSettings(TuneSettings):
     """
 
     command: ClassVar[str] = "suggest-labels"
-    unused: ClassVar[tuple[str, ...]] = (
-        "epsilon",
-        "nested",
-        "multiclass",
-        "tree",
-        "probability",
-        "no_refit",
-        "dry_run",
-    )
+    unused: ClassVar[tuple[str, ...]] = ("epsilon", "multiclass", "tree", "probability", "no_refit", "dry_run")
 
     pool: Path | None = setting(None, "The unlabelled rows.", values.path, "FILE", role="input")
     count: int = setting(20, "How many rows to label at a time. [default: 20]", values.whole(1), "N")
-    rule: str = one_of(RULES[0], f"[default: {RULES[0]}]", *RULES)
+    rule: str | None = one_of(None, "[default: biased-margin for several labels, else mean-max-loss]", *RULES)
     simulate: bool = setting(False, "Compare the rules on rows whose labels are known.", values.switch)
     start: int | None = setting(
         None, "Labels that a simulation begins with. [default: a tenth, up to 200]", values.whole(4), "N"

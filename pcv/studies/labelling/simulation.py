@@ -27,7 +27,7 @@ _SEEDS = 5
 def simulate(settings: LabellingSettings, session: Session) -> Summary:
     plan = _plan(settings)
     settings, dataset, metric = plan.settings, plan.dataset, plan.metric
-    assert plan.test and settings.start and settings.budget and settings.seeds
+    assert plan.test and settings.start and settings.budget and settings.seeds and settings.rule
     experiment = plan.start(session)
     session.progress.say(summary.job_line(plan))
     seeds = range(settings.seed, settings.seed + settings.seeds)
@@ -71,8 +71,8 @@ def simulate(settings: LabellingSettings, session: Session) -> Summary:
 
 
 def _plan(settings: LabellingSettings) -> Plan[LabellingSettings]:
-    if settings.pool:
-        raise InputError("--simulate hides the labels of DATA, and takes no --pool. Give labelled rows with --test.")
+    if settings.pool or settings.nested:
+        raise InputError("--simulate hides the labels of DATA, and takes no --pool or --nested. It scores on --test.")
     if not (settings.test or settings.test_size):
         settings = replace(settings, test_size=_TEST_SHARE)
     plan = labelling_plan(settings, read_training(settings))
@@ -84,8 +84,7 @@ def _plan(settings: LabellingSettings) -> Plan[LabellingSettings]:
             f"--start {start} and --budget {budget} need {start + budget} labelled rows besides the test's, and there"
             f" are {rows}. Lower them."
         )
-    folds = plan.settings.folds and min(plan.settings.folds, start)
-    resolved = replace(plan.settings, start=start, budget=budget, seeds=settings.seeds or _SEEDS, folds=folds)
+    resolved = replace(plan.settings, start=start, budget=budget, seeds=settings.seeds or _SEEDS)
     return replace(plan, settings=resolved)
 
 

@@ -10,6 +10,7 @@ from pcv.data.spelling import counted, listing
 from pcv.data.splits import Split
 from pcv.errors import InputError
 from pcv.search import summary
+from pcv.search.nested import nested_score, outer_folds
 from pcv.search.outputs import spelled
 from pcv.search.predict import with_kept
 from pcv.search.session import Session
@@ -34,11 +35,13 @@ def run(settings: LabellingSettings, session: Session) -> Summary:
     plan = labelling_plan(settings, labelled)
     experiment = plan.start(session, inputs={"pool": fingerprint(pool.candidates)})
     result: Summary = tune(session, plan, experiment) | {"advice": []}
+    if outer := outer_folds(plan):
+        result["nested"] = nested_score(session, plan, [experiment] * len(outer), outer)
 
     both, _ = session.share(stacked(labelled, pool.candidates), [])
     places = len(labelled) + np.arange(len(pool.rows))
     parts = np.array_split(places, -(-len(places) // max(_ROWS_PER_TASK, _POOL_PER_FIT * len(labelled))))
-    cell, rule = summary.best_cell(result), settings.rule
+    cell, rule = summary.best_cell(result), str(plan.settings.rule)
     questions = [(Split(plan.train_rows, part), cell, rule, settings.seed) for part in parts]
     answers = ask(session, plan, replace(experiment, data=both), questions, settings.count)
     found = {name: np.concatenate([answer[name] for answer in answers]) for name in answers[0]}
@@ -49,14 +52,15 @@ def run(settings: LabellingSettings, session: Session) -> Summary:
         "prediction": spelled(labelled.schema, found["predictions"][best]),
         rule.replace("-", "_"): found["values"][best],
     }
-    columns = with_kept(pool.as_written(rows, settings.dialect), {"row": rows + 1} | own)
+    place = {"row": rows + 1, "line": pool.lines[rows]}
+    columns = with_kept(pool.as_written(rows, settings.dialect), place | own)
     path = session.folder.file(SUGGESTIONS)
-    write_csv(path, {"row": rows + 1} | columns)
+    write_csv(path, place | columns)
     lines = [
         f"Label next, by {rule}, {len(rows):,} of {counted(len(pool.rows), 'row')} in {pool.path.name}: "
         f"row {listing((rows + 1).tolist(), 50)}",
         f"They are in {path.name}, the most urgent first.",
         f"With the {counted(len(plan.train_rows), 'label')} so far:",
-        *summary.result_lines(result | {"cells": 1}),
+        *summary.result_lines(result),
     ]
     return result | {"rule": rule, "pool_rows": len(pool.rows), "suggested": rows + 1, "result": lines}
