@@ -40,6 +40,7 @@ class SharedData:
     fingerprint: str
     width: float  # stored values in an average row
     classes: int  # 0 for a quantity
+    spread: float = 1.0  # a quantity's standard deviation
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,8 @@ class SharedSplit:
 
 
 def data_handle(path: Path, dataset: Dataset) -> SharedData:
-    return SharedData(path, fingerprint(dataset), dataset.features.size / len(dataset), len(dataset.schema.labels))
+    width, classes = dataset.features.size / len(dataset), len(dataset.schema.labels)
+    return SharedData(path, fingerprint(dataset), width, classes, 1.0 if classes else float(dataset.truth.std()) or 1.0)
 
 
 def split_handles(path: Path, splits: Sequence[Split]) -> tuple[SharedSplit, ...]:

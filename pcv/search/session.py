@@ -47,6 +47,7 @@ class Session:
         self._journal: Journal | None = None
         self._shared: set[Path] = set()
         self._ready = False
+        self._sign_of_progress = os.environ.get("PCV_PROGRESS_FILE")  # a batch script requeues only if it appears
         self._began = time.perf_counter()
 
     def __enter__(self) -> Self:
@@ -171,8 +172,9 @@ class Session:
                     self.progress.advance(costs[event.index])
                 else:
                     self.journal.save_state(key, event.state)
-                if sign_of_life := os.environ.get("PCV_PROGRESS_FILE"):
-                    Path(sign_of_life).touch()
+                if self._sign_of_progress:
+                    Path(self._sign_of_progress).touch()
+                    self._sign_of_progress = None
         return [results[place] for place in range(len(tasks))]
 
     def run_groups(self, groups: Sequence[Sequence[JournalledTask]], stage: str) -> list[list[Arrays]]:
