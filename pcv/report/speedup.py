@@ -143,7 +143,7 @@ def _key(axes: Any, rows: list[Row]) -> None:
 
 def _ranged(row: Row, column: str) -> str:
     middle, low, high = (number(row[column + end], 3) for end in ("", "_low", "_high"))
-    return middle if low == high else f"{middle} ({low} to {high})"
+    return middle if low == high else f"{middle} ({low}…{high})"
 
 
 def _table(rows: list[Row], columns: dict[str, Callable[[Row], Any]], caption: str = "") -> Table:

@@ -52,7 +52,8 @@ def seconds(data: SharedData, rows: int, method: Method, cells: tuple[Cell, ...]
     solving = engine.classes if data.classes else engine.quantity
     narrowness = cells[0].gamma * max(data.width, 1) if cells[0].gamma else 1.0
     by_gamma = (1 / narrowness + narrowness / solving.peak**2) ** -solving.power_of_gamma
-    by_c = sum(min(cell.C or 1.0, _LARGEST_C) ** solving.power_of_c for cell in cells)
+    unit = 1.0 if method.scale_target else data.spread  # C is in the units of the target that is fitted
+    by_c = sum(min((cell.C or 1.0) / unit, _LARGEST_C) ** solving.power_of_c for cell in cells)
     solve = solving.scale * by_gamma * by_c * each**2 * (each / 1000) ** engine.growth
     return float(kernel + machines * (len(cells) * (engine.machine + engine.row * each) + solve))
 

@@ -43,3 +43,13 @@ def test_more_values_of_gamma_leave_the_other_walks_as_they_were():
 def test_the_estimate_is_finite_and_grows_with_the_rows(method, cell, width, classes):
     data = SharedData(Path(), "", width, classes)
     assert 0 < costs.seconds(data, 10, method, (cell,)) < costs.seconds(data, 10**7, method, (cell,)) < math.inf
+
+
+def test_c_counts_in_the_units_of_an_unscaled_target():
+    prices, raw = SharedData(Path(), "", 12, 0, spread=4096.0), Method("epsilon-svr", scale_target=False)
+    scaled = costs.seconds(prices, 5000, SVR, (Cell(2.0, 1.0),))
+    assert (
+        costs.seconds(prices, 5000, raw, (Cell(8192.0, 1.0),))
+        == scaled
+        > costs.seconds(prices, 5000, raw, (Cell(2.0, 1.0),))
+    )

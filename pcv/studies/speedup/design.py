@@ -23,7 +23,7 @@ from pcv.studies.speedup.workload import Workload, project
 
 PAPER_FOLDS = 16  # the published scheme can't use more ranks than folds
 MOST_REPLAYED = 32  # beyond the cores, that is: each is a process
-LAUNCH_SECONDS = 1.5  # a timed run's start, refit and report
+LAUNCH_SECONDS = 1.3  # a timed run's start, refit and report
 _PAPER_DAYS = "2000-01", "2009-06"
 _SLOWEST_DEFAULT_SECONDS = 10.0  # of a search of the largest default size, on one core
 _LEAST_ROWS_PER_FOLD = 2
