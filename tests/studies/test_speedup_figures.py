@@ -47,6 +47,13 @@ def test_projection_is_set_against_replay_where_both_exist():
     assert tables.gaps(rows, "replayed", "measured") is None
 
 
+def test_brief_searches_and_mixed_cpus_are_pointed_out():
+    long, brief = (tables.speedup_rows(timings("measured", 1, seconds), threads=1) for seconds in (5, 0.05))
+    assert tables.cautions(long, "one model") == []
+    assert "several types of CPU" in tables.cautions(long, "one model; another")[0]
+    assert "0.05 s is too brief" in tables.cautions(brief, "one model")[0]
+
+
 def test_time_is_split_into_computing_communication_and_waiting():
     first_round = [(0, 0, 0, 4), (0, 1, 0, 1), (0, 1, 2, 1)]  # rank 1 has a gap of 1, then waits for 1
     second_round = [(1, 0, 5, 5)]  # rank 0 has a gap of 1, and rank 1 waits for 6

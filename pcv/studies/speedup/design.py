@@ -54,7 +54,7 @@ def plan_of(settings: SpeedupSettings, dataset: Dataset, engine: str | None, row
     plan = make_plan(settings.search_on(engine), dataset)
     if rows < len(dataset):
         plan = make_plan(plan.settings, dataset.take(plan.splitter.sample(plan.rows, rows)))
-    if settings.preset:
+    if settings.preset and settings.scale == "minmax":
         plan = replace(plan, method=replace(plan.method, scale="unit", scale_target=False))
     return plan
 

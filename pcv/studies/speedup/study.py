@@ -176,8 +176,7 @@ class Study:
         tables.write_rows(folder, tables.SPEEDUP, rows)
         tables.write_timeline(folder, self.timings)
         cpus = tables.cpu_models(self.timings)
-        if ";" in cpus:
-            self.session.note("The timings come from several types of CPU, so their ratios mix two causes.")
+        self.session.note(*tables.cautions(rows, cpus))
         projection, replay = tables.gaps(rows, "projected", "replayed"), tables.gaps(rows, "replayed", "measured")
         return self._so_far() | {
             "cpus": cpus,

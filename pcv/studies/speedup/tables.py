@@ -14,6 +14,7 @@ from pcv.studies.speedup.timing import Timing
 SPEEDUP, TIMINGS, TIMELINE = "speedup.csv", "timings.csv", "timeline.csv"
 KINDS = ("measured", "replayed", "projected")
 SHARES = ("computing", "communication", "waiting")
+_BRIEF_SECONDS = 0.2
 
 Row = dict[str, Any]
 
@@ -111,6 +112,21 @@ def gap_line(subject: str, found: Row, reference: str) -> str:
         f"{subject} is {found['median']:.1%} from {reference} at the median of {counted(found['points'], 'point')}, "
         f"and {found['worst']:.1%} at worst."
     )
+
+
+def cautions(rows: Sequence[Row], cpus: str) -> list[str]:
+    size = max(row["rows"] for row in rows)
+    shortest = min(
+        row["seconds"]
+        for row in rows
+        if (row["rows"], row["ranks"]) == (size, row["baseline_ranks"]) and row["kind"] == "measured"
+    )
+    found = {
+        "The timings come from several types of CPU, so their ratios mix two causes.": ";" in cpus,
+        f"A search of {shortest:.2f} s is too brief to scale well. A larger grid or larger --sizes would show more; "
+        "--engine fast alone takes the whole default grid.": shortest < _BRIEF_SECONDS,
+    }
+    return [sentence for sentence, applies in found.items() if applies]
 
 
 def result_lines(rows: Sequence[Row]) -> list[str]:
