@@ -54,9 +54,11 @@ def _exp2(x: Vector) -> Vector:
     """2ˣ for x ≤ 0, as 2ᵏ · 2ˣ⁻ᵏ with k the nearest integer; 0 where it would underflow."""
     x = maximum(x, -1023.0)
     rounded = x + _ROUNDER
-    rest, power = x - (rounded - _ROUNDER), wide_doubles(_POWER_OF_TWO[0])
-    for k in range(1, len(_POWER_OF_TWO)):
-        power = fma(power, rest, _POWER_OF_TWO[k])
+    rest = x - (rounded - _ROUNDER)
+    square, even, odd = rest * rest, wide_doubles(_POWER_OF_TWO[0]), wide_doubles(_POWER_OF_TWO[1])
+    for k in range(2, len(_POWER_OF_TWO) - 1, 2):  # two chains, as one would wait on itself
+        even, odd = fma(even, square, _POWER_OF_TWO[k]), fma(odd, square, _POWER_OF_TWO[k + 1])
+    power = fma(fma(even, rest, odd), rest, 1.0)
     return power * from_double_bits(double_bits(rounded) << 52)
 
 

@@ -11,12 +11,12 @@ from pcv.svm.formula import Formula, apply, as_formula
 from pcv.svm.native.compiler import Entry, compiled
 from pcv.svm.native.matrices import padded
 from pcv.svm.native.structs import Doubles, Longs, Struct, aligned
-from pcv.svm.native.vectors import PADDING, WIDE, fma, load_wide, store
+from pcv.svm.native.vectors import WIDE, fma, load_wide, store
 from pcv.svm.panels import Panel, Points, as_points, measure, new_panel, pack
 from pcv.svm.problem import Kernel, Machines
 
 TILE_VALUES = 1 << 15  # fits the second-level cache
-LONG_STRIP = 256
+SHORT_STRIP, LONG_STRIP = 64, 256
 BURST = 1 << 33  # features measured before Python gets its turn: a fifth of a second
 
 
@@ -43,39 +43,46 @@ class Sweep(Struct):
 
 
 @compiled
-def _add_to_machines(sweep: Sweep, first: int, last: int, width: int) -> None:
+def _add_to_machines(sweep: Sweep, first: int, last: int, strip: int) -> None:
     """Each machine adds up its support vectors in their order, so a sum doesn't depend on the tiling."""
-    places, coefficients, strip = sweep.places, sweep.coefficients, sweep.strip
+    places, coefficients, cursors = sweep.places, sweep.coefficients, sweep.cursors
     for machine in range(sweep.machines):
-        at, end = sweep.cursors[machine], sweep.starts[machine + 1]
-        for j in range(0, width, WIDE):
+        at, end = cursors[machine], sweep.starts[machine + 1]
+        for j in range(0, strip if at < end and places[at] < last else 0, 2 * WIDE):
             sums, tile = sweep.sums + (machine * strip + j), sweep.tile + (j - first * strip)
-            at, values = sweep.cursors[machine], load_wide(sums)
+            at, apart = cursors[machine], min(WIDE, strip - j - WIDE)
+            a, b = load_wide(sums), load_wide(sums + apart)
             while at < end and places[at] < last:
-                values = fma(load_wide(tile + places[at] * strip), coefficients[at], values)
+                values, coefficient = tile + places[at] * strip, coefficients[at]
+                a, b = fma(load_wide(values), coefficient, a), fma(load_wide(values + apart), coefficient, b)
                 at += 1
-            store(sums, values)
-        sweep.cursors[machine] = at
+            store(sums, a)
+            store(sums + apart, b)
+        cursors[machine] = at
 
 
 @Entry
 def sweep_on(sweep: Sweep) -> None:
     """Goes on for one burst."""
-    strip, panel, tile, effort = sweep.strip, sweep.panel, sweep.tile, 0
+    panel, tile, effort = sweep.panel, sweep.tile, 0
     while sweep.done < sweep.column_count and effort < BURST:
-        count = min(strip, sweep.column_count - sweep.done)
+        count = min(sweep.strip, sweep.column_count - sweep.done)
+        strip = padded(count)
         for j in range(count):
             panel.members[j] = sweep.columns[sweep.done + j]
         pack(panel, count, sweep.left.count // max(sweep.row_count, 1))
         for machine in range(sweep.machines):
             sweep.cursors[machine] = sweep.starts[machine]
-            for j in range(strip):
-                sweep.sums[machine * strip + j] = 0.0
-        for first in range(0, sweep.row_count, TILE_VALUES // strip):
-            height = min(TILE_VALUES // strip, sweep.row_count - first)
-            measure(sweep.left, sweep.rows + first, height, panel, 0, padded(count), tile, strip)
+        for j in range(sweep.machines * strip):
+            sweep.sums[j] = 0.0
+        # A tile fits the nearest cache, unless the machines or the table would be read in scraps.
+        scrappy = panel.tabled or 8 * sweep.starts[sweep.machines] < sweep.machines * sweep.row_count
+        tallest = (TILE_VALUES if scrappy else TILE_VALUES // 8) // sweep.strip
+        for first in range(0, sweep.row_count, tallest):
+            height = min(tallest, sweep.row_count - first)
+            measure(sweep.left, sweep.rows + first, height, panel, 0, strip, tile, strip)
             apply(sweep.formula, tile, height * strip)
-            _add_to_machines(sweep, first, first + height, count)
+            _add_to_machines(sweep, first, first + height, strip)
             for i in range(0 if sweep.machines else height):
                 source, target = tile + i * strip, sweep.out + ((first + i) * sweep.column_count + sweep.done)
                 for j in range(count):
@@ -91,8 +98,9 @@ def _sweep(
     formula: Formula, distances: bool, left: Points, rows: np.ndarray, right: Points, columns: np.ndarray, **fields: Any
 ) -> Iterator[None]:
     """Yields between bursts."""
-    strip = PADDING if "machines" in fields and not left.sparse else min(LONG_STRIP, padded(len(columns)))
-    panel = new_panel(right, strip)
+    strip = SHORT_STRIP if "machines" in fields and not left.sparse else LONG_STRIP
+    fields = {"starts": [0], **fields}
+    panel = new_panel(right, columns, strip)
     panel.distances = distances
     sweep = Sweep(formula=formula, left=left, rows=rows, row_count=len(rows), panel=panel, strip=strip, **fields)
     sweep.assign(columns=columns, column_count=len(columns), tile=aligned(TILE_VALUES + 4 * strip))

@@ -25,7 +25,7 @@ from pcv.svm.native.vectors import (
 
 COMMON = 4  # a sparse feature that one point in so many has is cheaper to store in full
 CANCELLED = 1e-4  # below this share of ‖u‖² + ‖v‖², a distance from a dot product has lost too many digits
-LOOKUP_FEATURES = 20  # reading a measure from a table costs as much as computing it from this many features
+LOOKUP_FEATURES = 32  # reading a measure from a table costs as much as computing it from this many features
 
 
 class Points(Struct):
@@ -65,18 +65,20 @@ def as_points(matrix: Matrix) -> Points:
     if not matrix.has_canonical_format:
         matrix = csr_array(matrix, copy=True)
         matrix.sum_duplicates()
+    cost = LOOKUP_FEATURES + 3 * matrix.nnz // max(count, 1)
     arrays = {"values": matrix.data, "starts": matrix.indptr, "features": matrix.indices}
-    return Points(count=count, width=width, sparse=1, cost=LOOKUP_FEATURES + 2 * matrix.nnz // max(count, 1), **arrays)
+    return Points(count=count, width=width, sparse=1, cost=cost, **arrays)
 
 
-def new_panel(points: Points, capacity: int) -> Panel:
-    """Room for any `capacity` of the points."""
+def new_panel(points: Points, rows: np.ndarray, capacity: int) -> Panel:
+    """Room for any `capacity` of these points, and for a vector's worth of repeats."""
     room = padded(capacity)
     panel = Panel(points=points, members=np.zeros(room, np.int64))
     if not points.sparse:
         panel.values = aligned(room * points.width)
         return panel
-    stored = int(np.sort(np.diff(points.starts))[-capacity:].sum())
+    lengths = np.sort(np.diff(points.starts)[rows])[-capacity:]
+    stored = int(lengths.sum() + LANES * lengths.max(initial=0))
     lists = min(stored, points.width) + 1
     panel.assign(values=aligned(COMMON * stored), positions=np.zeros(COMMON * stored, np.int32), norms=aligned(room))
     panel.assign(list_of=np.zeros(points.width, np.int32), feature_of=np.zeros(lists, np.int32))
@@ -154,10 +156,7 @@ def measure(
     `first` and `last` are padded, and span a sparse panel whole.
     """
     if panel.tabled:
-        if count > last - first:  # the table is symmetric, and is best read in few long runs
-            _look_up(points, panel.members + first, last - first, rows, count, out, 1, stride)
-        else:
-            _look_up(points, rows, count, panel.members + first, last - first, out, stride, 1)
+        _look_up(points, rows, count, panel.members + first, last - first, out, stride)
     elif points.sparse:
         for i in range(count):
             _measure_sparse(points, rows[i], panel, out + i * stride)
@@ -167,13 +166,21 @@ def measure(
 
 
 @inlined
-def _look_up(
-    points: Points, rows: Longs, count: int, columns: Longs, length: int, out: Doubles, across: int, along: int
-) -> None:
-    for i in range(count):
-        source, target = points.table + rows[i] * points.count, out + i * across
-        for j in range(length):
-            target[j * along] = source[columns[j]]
+def _look_up(points: Points, rows: Longs, count: int, columns: Longs, length: int, out: Doubles, stride: int) -> None:
+    """The table is symmetric, so it is read along whichever list is longer."""
+    table, size = points.table, points.count
+    if count < length:
+        for i in range(count):
+            source, target = table + rows[i] * size, out + i * stride
+            for j in range(0, length, LANES):
+                for k in range(LANES):
+                    target[j + k] = source[columns[j + k]]
+        return
+    for j in range(0, length, 8):
+        for i in range(count):
+            source, target = table + rows[i], out + (i * stride + j)
+            for k in range(8):
+                target[k] = source[columns[j + k] * size]
 
 
 @inlined

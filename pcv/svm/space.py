@@ -34,7 +34,7 @@ class Space:
     def table_bytes(self) -> int:
         """What is set aside for a table of all measures: nothing if it wouldn't pay, or wouldn't leave enough."""
         size = 8 * self._native.count**2
-        return size if self._native.cost > LOOKUP_FEATURES and 2 * size <= self.memory else 0
+        return size if self._native.cost > 2 * LOOKUP_FEATURES and 2 * size <= self.memory else 0
 
     def tabulate(self, kernel: Kernel) -> Iterator[None]:
         """Builds the table once doing without it has cost about as much, and yields between bursts."""

@@ -1,15 +1,15 @@
 """One problem's coefficients β and float64 residuals r = y − Kβ, and how far they are from optimal.
 
-Raising βᵢ gains upᵢ = rᵢ + riseᵢ per unit, and lowering it costs downᵢ = rᵢ + fallᵢ, where rise and fall are ∓ε on either
-side of 0, and ∓∞ at a bound. A row is free if rise = fall. LIBSVM's stopping rule is  max up − min down < tol.
+Raising βᵢ gains upᵢ = rᵢ + riseᵢ per unit, and lowering it costs downᵢ = rᵢ + fallᵢ, where rise and fall are ∓ε on
+either side of 0, and ∓∞ at a bound. A row is free if rise = fall. LIBSVM's stopping rule is  max up − min down < tol.
 """
 
 import numpy as np
 
-from pcv.svm.fast.gram import BATCH, Gram, fetch
+from pcv.svm.fast.gram import Gram, subtract_rows
 from pcv.svm.native.compiler import compiled, inlined
 from pcv.svm.native.matrices import padded
-from pcv.svm.native.structs import Doubles, Ints, Longs, Singles, Struct, aligned
+from pcv.svm.native.structs import Doubles, Ints, Longs, Struct, aligned
 from pcv.svm.native.vectors import (
     LANES,
     doubles,
@@ -24,7 +24,6 @@ from pcv.svm.native.vectors import (
     single_bits,
     smallest,
     store,
-    to_double,
     to_single,
     total,
     where,
@@ -78,24 +77,41 @@ def move(dual: Dual, row: int, beta: float) -> None:
 
 
 @compiled
-def catch_up(dual: Dual, gram: Gram) -> None:
-    """Applies the next batch of moves to all residuals, four kernel rows at a pass."""
-    count, residual, changes = min(BATCH, dual.moves - dual.applied), dual.residual, dual.changes + dual.applied
-    fetch(gram, dual.moved + dual.applied, count, dual.rise, dual.fall)
-    for i in range(0, count, 4):
-        p, a = _term(gram, changes, i, count)
-        q, b = _term(gram, changes, i + 1, count)
-        r, c = _term(gram, changes, i + 2, count)
-        s, d = _term(gram, changes, i + 3, count)
-        for t in range(0, dual.count, LANES):
-            values = fma(to_double(load(q + t)), b, fma(to_double(load(p + t)), a, load(residual + t)))
-            store(residual + t, fma(to_double(load(s + t)), d, fma(to_double(load(r + t)), c, values)))
-    dual.applied += count
+def bound_share(dual: Dual) -> float:
+    """Of the support vectors, the share at a bound."""
+    bound, support = doubles(0.0), doubles(0.0)
+    for t in range(0, dual.count, LANES):
+        counted = where(load(dual.beta + t) == 0.0, 0.0, doubles(1.0))
+        bound, support = bound + where(load(dual.rise + t) == load(dual.fall + t), 0.0, counted), support + counted
+    return total(bound) / max(total(support), 1.0)
+
+
+@compiled
+def rebound(dual: Dual, targets: Doubles, weights: Doubles, one_sided: int, cost: float, ratio: float) -> None:
+    """Sets the bounds for a cost and multiplies β by a ratio: 0, 1, or the bounds' own, so that bound rows stay so."""
+    epsilon, zero = dual.epsilon, doubles(0.0)
+    for t in range(0, padded(dual.count), LANES):
+        y, box = load(targets + t), load(weights + t) * cost
+        lower, upper = where(y * one_sided > 0.0, 0.0, 0.0 - box), where(y * one_sided < 0.0, 0.0, box)
+        beta, residual = (load(dual.beta + t), load(dual.residual + t)) if ratio else (zero, y)
+        if ratio > 1:
+            scaled = where(beta == load(dual.upper + t), upper, minimum(maximum(beta * ratio, lower), upper))
+            beta = where(beta == 0.0, zero, where(beta == load(dual.lower + t), lower, scaled))
+            residual = fma(residual - y, ratio, y)
+        store(dual.beta + t, beta)
+        store(dual.residual + t, residual)
+        store(dual.lower + t, lower)
+        store(dual.upper + t, upper)
+        store(dual.rise + t, where(beta < upper, where(beta < 0.0, epsilon, zero - epsilon), -FAR))
+        store(dual.fall + t, where(beta > lower, where(beta > 0.0, zero - epsilon, epsilon), FAR))
 
 
 @inlined
-def _term(gram: Gram, changes: Doubles, i: int, count: int) -> tuple[Singles, float]:
-    return gram.cache + gram.fetched[min(i, count - 1)] * gram.stride, -changes[i] if i < count else 0.0
+def catch_up(dual: Dual, gram: Gram, count: int) -> None:
+    """Applies so many more of the moves to the residuals."""
+    rows, changes = dual.moved + dual.applied, dual.changes + dual.applied
+    subtract_rows(gram, rows, changes, count, dual.residual, dual.count, dual.rise, dual.fall)
+    dual.applied += count
 
 
 @compiled

@@ -1,65 +1,99 @@
 """The fast engine: C-SVC and ε-SVR with the RBF, linear and polynomial kernels. docs/solver.md explains it."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from pcv.svm.fast.block import LARGEST_BLOCK
 from pcv.svm.fast.dual import new_dual
-from pcv.svm.fast.gram import new_gram
-from pcv.svm.fast.newton import new_newton
-from pcv.svm.fast.smo import LARGEST_SET, new_smo
+from pcv.svm.fast.gram import add_cache, can_share, new_gram
+from pcv.svm.fast.rounds import new_rounds
 from pcv.svm.fast.snapshots import make_room, restore, snapshot
-from pcv.svm.fast.walk import BURST, Walker, walk_on
+from pcv.svm.fast.twins import new_twins
+from pcv.svm.fast.walk import Walker, walk_on
 from pcv.svm.formula import as_formula
 from pcv.svm.kernels import sweep_on
-from pcv.svm.native.matrices import padded, stride_for
-from pcv.svm.native.structs import aligned
-from pcv.svm.problem import Checkpoints, Machines, Problem, Walk
+from pcv.svm.native.matrices import padded
+from pcv.svm.problem import Checkpoints, Kernel, Machines, Problem, Walk
 from pcv.svm.space import Space
 
-KNOBS = np.zeros(32)
-KNOBS[:14] = [0.05, 0.05, 16, 0.05, 0.02, 0.3, 0.1, 64, 0.5, 1.0, 1.0, 20000, 0.0, 0.2]
-STATS = np.zeros(16 * 4096)
+BURST = 400_000_000  # cycles between checkpoints
 
 
-def _workspace(space: Space, walk: Walk, rows: int) -> Walker:
-    if space.workspace is None or len(space.workspace.rows) < 2 * rows:
-        space.workspace = None
-        rows = min(padded(rows + rows // 64), padded(space.points.shape[0]))
-        largest = min(rows, LARGEST_SET)
-        gram = new_gram(space.native(walk.kernel), rows, largest, space.memory - space.table_bytes)
-        space.workspace = Walker(gram=gram, dual=new_dual(rows), smo=new_smo(), newton=new_newton(rows))
-        space.workspace.assign(
-            rows=np.zeros(2 * rows, np.int64), block=aligned(largest * stride_for(largest + 40), np.float32)
-        )
-    return space.workspace
+@dataclass
+class _Workspace:
+    """What a Space keeps for the engine."""
+
+    walker: Walker
+    kernel: Kernel | None = None  # of the last fit
+    repeats: bool = False  # whether two fits in a row have had the same kernel, as the folds of unscaled data do
+
+
+def _new_walker(space: Space, kernel: Kernel) -> Walker:
+    points = space.native(kernel)
+    count = points.count
+    walker = Walker(twins=new_twins(count), dual=new_dual(count), rounds=new_rounds(count))
+    walker.gram = new_gram(points, min(padded(count), LARGEST_BLOCK))
+    add_cache(walker.gram, space.memory - space.table_bytes - walker.nbytes(without=points))
+    return walker
+
+
+def _walker_for(space: Space, kernel: Kernel, sizes: np.ndarray) -> Walker:
+    """Its Gram matrix spans all points if it will be used again, by problems that hold most of them."""
+    workspace = space.workspace = space.workspace or _Workspace(_new_walker(space, kernel))
+    gram, same = workspace.walker.gram, workspace.kernel == kernel
+    workspace.kernel, workspace.repeats = kernel, workspace.repeats or same
+    shared = (workspace.repeats or len(sizes) > 1) and 2 * sizes.min() >= space.points.shape[0] and can_share(gram)
+    gram.assign(formula=as_formula(kernel), shared=shared, ready=shared and same and gram.ready, measured=0)
+    gram.panel.distances = gram.side.distances = kernel.kind == "rbf"
+    return workspace.walker
+
+
+def _start(walker: Walker, problems: Sequence[Problem], sizes: np.ndarray, walk: Walk) -> None:
+    rows, targets, weights = (
+        np.concatenate([getattr(problem, name) for problem in problems]) for name in ("rows", "target", "weights")
+    )
+    count = walker.gram.panel.points.count
+    if not (len(rows) == len(targets) == len(weights) and 0 < sizes.min() <= sizes.max() <= count):
+        raise ValueError("A problem needs distinct rows, with a target and a weight for each.")
+    if not 0 <= rows.min() <= rows.max() < count:
+        raise IndexError("A problem refers to points that aren't there.")
+    order = np.argsort(np.repeat(np.arange(len(problems)) * count, sizes) + rows, kind="stable")
+    walker.assign(problems=len(problems), starts=np.append(0, np.cumsum(sizes)), members=rows[order])
+    walker.assign(targets=targets[order], weights=weights[order], classifies=walk.model == "c-svc", tol=walk.tol)
+    costs, epsilons = zip(*walk.steps)
+    walker.assign(steps=len(costs), costs=costs, epsilons=np.multiply(epsilons, not walker.classifies), burst=BURST)
+    machines, room = len(problems) * len(costs), min(len(rows) * (len(costs) + 1), 1 << 20)
+    walker.assign(room=room, columns=np.empty(room, np.int64), coefficients=np.empty(room), offsets=np.zeros(machines))
+    walker.assign(ends=np.zeros(machines + 1, np.int64), converged=np.zeros(machines, np.int64))
+    walker.assign(problem=0, step=0, opened=0, begun=0, stored=0)
+    walker.dual.assign(count=0, moves=0, applied=0, gain=0.0)
+    walker.rounds.newton.tableau.size = walker.rounds.block.size = walker.rounds.block.filled = 0
+
+
+def _machines(walker: Walker) -> Machines:
+    """The walker goes problem by problem, and the answer step by step."""
+    shape = (walker.problems * walker.steps, walker.gram.panel.points.count)
+    coefficients = csr_array(
+        (walker.coefficients[: walker.stored], walker.columns[: walker.stored], walker.ends), shape
+    )
+    order = np.arange(shape[0]).reshape(walker.problems, walker.steps).T.ravel()
+    if walker.problems > 1:
+        coefficients = coefficients[order]
+    return Machines(coefficients, walker.offsets[order], walker.converged[order] > 0)
 
 
 def fit(space: Space, problems: Sequence[Problem], walk: Walk, checkpoints: Checkpoints) -> Machines:
     """Fits every problem at every step of the walk."""
+    if not (problems and walk.steps):
+        return Machines(csr_array((0, space.points.shape[0])), np.zeros(0), np.zeros(0, bool))
     sizes = np.array([len(problem.rows) for problem in problems])
-    walker, machines = _workspace(space, walk, int(sizes.max())), len(problems) * len(walk.steps)
-    rows, targets, weights = (
-        np.concatenate([getattr(problem, name) for problem in problems]) for name in ("rows", "target", "weights")
-    )
-    order = np.argsort(np.repeat(np.arange(len(problems)) * space.points.shape[0], sizes) + rows, kind="stable")
-    walker.assign(problems=len(problems), starts=np.append(0, np.cumsum(sizes)), members=rows[order])
-    walker.assign(targets=targets[order], weights=weights[order], classifies=walk.model == "c-svc", tol=walk.tol)
-    costs, epsilons = zip(*walk.steps)
-    walker.assign(steps=len(costs), costs=costs, epsilons=np.multiply(epsilons, walk.model != "c-svc"))
-    walker.assign(problem=0, step=0, opened=0, begun=0, stored=0, burst=BURST, knobs=KNOBS, stats=STATS)
-    room = min(len(rows) * (len(costs) + 1), 1 << 20)
-    walker.assign(room=room, columns=np.empty(room, np.int64), coefficients=np.empty(room))
-    walker.assign(
-        ends=np.zeros(machines + 1, np.int64), offsets=np.zeros(machines), converged=np.zeros(machines, np.int64)
-    )
-    walker.gram.assign(formula=as_formula(walk.kernel), measured=0)
-    walker.gram.panel.distances = walker.gram.side.distances = walk.kernel.kind == "rbf"
-    walker.dual.assign(count=0, moves=0, applied=0, gain=0.0)
-    walker.newton.tableau.size = 0
-    if checkpoints.resumed:
-        restore(walker, checkpoints.resumed)
+    walker = _walker_for(space, walk.kernel, sizes)
+    _start(walker, problems, sizes, walk)
+    if state := checkpoints.resumed:
+        restore(walker, state)
     for _ in space.tabulate(walk.kernel):
         checkpoints.checkpoint(lambda: snapshot(walker))
     space.native(walk.kernel)
@@ -68,14 +102,7 @@ def fit(space: Space, problems: Sequence[Problem], walk: Walk, checkpoints: Chec
         walk_on(walker)
         checkpoints.checkpoint(lambda: snapshot(walker))
     space.measured += walker.gram.measured
-    stored = walker.stored
-    coefficients = csr_array(
-        (walker.coefficients[:stored], walker.columns[:stored], walker.ends), (machines, space.points.shape[0])
-    )
-    order = np.arange(machines).reshape(len(problems), -1).T.ravel()
-    if len(problems) > 1:
-        coefficients = coefficients[order]
-    return Machines(coefficients, walker.offsets[order], walker.converged[order] > 0)
+    return _machines(walker)
 
 
 def warm_up() -> None:

@@ -1,154 +1,219 @@
-"""The kernel matrix of one problem: computed in float64 when needed, rounded to float32 as LIBSVM rounds it, cached.
+"""The kernel matrix: computed in float64 when needed, rounded to float32 as LIBSVM rounds it, and cached by rows.
 
-An entry is the same to the last bit wherever it comes from, so every choice in this file is about speed alone.
+It spans one problem's points or, if it is shared by problems and folds, all points. An entry is the same to the last
+bit wherever it comes from, so every choice in this file is about speed alone.
 """
 
 import numpy as np
 
 from pcv.svm.formula import Formula, apply
-from pcv.svm.native.compiler import compiled
+from pcv.svm.native.compiler import compiled, inlined
 from pcv.svm.native.matrices import TILE, mirror, padded, stride_for
 from pcv.svm.native.structs import Doubles, Longs, Singles, Struct, aligned
-from pcv.svm.native.vectors import LANES, PADDING, load, magnitude, store, to_single, where
+from pcv.svm.native.vectors import LANES, fma, load, magnitude, prefetch, store, to_double, to_single, where
 from pcv.svm.panels import Panel, Points, measure, new_panel, pack
 
 BATCH = 32  # rows that are fetched together
 STRIP = 256  # columns that are computed together
 NEGLIGIBLE = 1e-30  # flushed to 0, as arithmetic near float32's underflow is slow
-WHOLE = 1 << 34  # the most features to measure without a break
+CHEAP = 32  # with so few features, an entry is computed as fast as it goes to main memory and back
+LAST_CACHE = 32 << 20  # bytes in a CPU's largest cache, roughly
+LONGEST_FILL = 1 << 34  # features measured without a break: under half a second
 
 
 class Gram(Struct):
     formula: Formula
-    panel: Panel  # the problem's points
+    panel: Panel  # the points that it spans
     side: Panel  # a working set's points
+    shared: int
+    ready: int  # whether a shared cache is of this kernel already
+    place_of: Longs  # per row of the problem, in the panel
     stride: int
     room: int  # in `cache`, whose first BATCH rows are scratch
     cache: Singles
     slots: int
     used: int
     hand: int  # the slot to evict next
-    slot_of: Longs  # per row; 0 if it isn't cached
-    row_of: Longs  # per slot
-    whole: int  # whether every row is cached, in order
-    fetched: Longs  # the slots of the last batch
-    missing: Longs  # point numbers, and where their rows go
+    slot_of: Longs  # per place; 0 if its row isn't cached
+    place_in: Longs  # per slot
+    frugal: int  # whether only free rows are worth keeping
+    crowded: int  # whether the last problem needed about half of its rows or more
+    measured: int  # entries computed so far
+    # Scratch.
+    fetched: Longs
+    missing: Longs
     targets: Longs
+    places: Longs
     buffer: Doubles
-    measured: int  # entries computed
+    sums: Doubles
 
 
-def new_gram(points: Points, rows: int, working_set: int, memory: int) -> Gram:
-    """For problems of up to so many rows."""
-    stride = stride_for(rows)
-    room = (BATCH + min(max(memory, 0) // (4 * stride), padded(rows))) * stride
-    gram = Gram(panel=new_panel(points, rows), side=new_panel(points, working_set), room=room)
-    gram.assign(cache=aligned(room, np.float32), buffer=aligned(TILE * max(stride, STRIP)))
-    gram.assign(**{name: np.zeros(stride + BATCH, np.int64) for name in ("slot_of", "row_of", "missing", "targets")})
-    gram.fetched = np.zeros(BATCH, np.int64)
+def new_gram(points: Points, working_set: int) -> Gram:
+    """All but the cache."""
+    room = max(stride_for(points.count) + BATCH, STRIP)
+    lists = ("place_of", "slot_of", "place_in", "fetched", "missing", "targets", "places")
+    rows = np.arange(points.count)
+    gram = Gram(panel=new_panel(points, rows, len(rows)), side=new_panel(points, rows, working_set), sums=aligned(room))
+    gram.assign(buffer=aligned(TILE * room), **{name: np.zeros(room, np.int64) for name in lists})
     return gram
 
 
+def add_cache(gram: Gram, memory: int) -> None:
+    count = gram.panel.points.count
+    rows = min(max(memory // (4 * stride_for(count)), BATCH), BATCH + padded(count))
+    gram.assign(room=rows * stride_for(count), cache=aligned(rows * stride_for(count), np.float32))
+
+
+def can_share(gram: Gram) -> bool:
+    count = gram.panel.points.count
+    return gram.room >= (BATCH + padded(count)) * stride_for(count)
+
+
 @compiled
-def open_problem(gram: Gram, count: int) -> None:
-    """Starts on the first `count` members of the panel."""
-    pack(gram.panel, count, gram.panel.points.count // count)
-    gram.stride = stride_for(count)
-    gram.slots = min(gram.room // gram.stride, BATCH + padded(count))
-    gram.used, gram.hand, gram.whole = BATCH, BATCH, 0
+def open_problem(gram: Gram, points: Longs, count: int) -> None:
+    panel = gram.panel
     for row in range(count):
-        gram.slot_of[row] = 0
+        gram.place_of[row] = points[row] if gram.shared else row
+    if gram.ready:
+        return
+    places = panel.points.count if gram.shared else count
+    for place in range(places):
+        panel.members[place], gram.slot_of[place] = place if gram.shared else points[place], 0
+    pack(panel, places, panel.points.count // places)
+    gram.stride = stride_for(places)
+    gram.slots = min(gram.room // gram.stride, BATCH + padded(places))
+    gram.used, gram.hand, gram.ready, cost = BATCH, BATCH, gram.shared, panel.points.cost
+    gram.frugal = not gram.shared and cost <= CHEAP and 4 * places * places > LAST_CACHE
+    roomy = gram.slots >= BATCH + padded(places) and not gram.frugal
+    if gram.crowded and roomy and places * places * cost < LONGEST_FILL:
+        _fill(gram)
 
 
 @compiled
-def _compute(gram: Gram, count: int, panel: Panel, out: Singles, stride: int, lower: bool) -> None:
-    """Row targets[i] of `out` gets the kernel between the point missing[i] and the panel."""
-    points, buffer, columns = panel.points, gram.buffer, padded(panel.count)
-    strip = columns if points.sparse or panel.tabled else STRIP
+def _compute(gram: Gram, count: int, panel: Panel, columns: int, out: Singles, stride: int) -> None:
+    """Row targets[i] of `out` gets the kernel between the point missing[i] and the panel's first `columns`."""
+    points, buffer, targets = panel.points, gram.buffer, gram.targets
+    strip = padded(panel.count) if points.sparse or panel.tabled else STRIP
     for first in range(0, columns, strip):
-        for i in range(first if lower else 0, count, TILE):
-            last, height = min(first + strip, padded(i + 1) if lower else columns, columns), min(TILE, count - i)
-            length = columns if points.sparse else last - first
-            measure(points, gram.missing + i, height, panel, first, last, buffer, length)
+        length = min(strip, padded(columns) - first)
+        for i in range(0, count, TILE):
+            height = min(TILE, count - i)
+            measure(points, gram.missing + i, height, panel, first, first + length, buffer, strip)
             for k in range(height):
-                source, target = buffer + k * length, out + (gram.targets[i + k] * stride + first)
-                apply(gram.formula, source, last - first)
-                for j in range(0, last - first, LANES):
+                source, target = buffer + k * strip, out + (targets[i + k] * stride + first)
+                later = out + (targets[min(i + k + TILE, count - 1)] * stride + first)
+                apply(gram.formula, source, length)
+                for j in range(0, length, LANES):
+                    prefetch(later + j)
                     values = to_single(load(source + j))
                     store(target + j, where(magnitude(values) < NEGLIGIBLE, 0.0, values))
     gram.measured += count * columns
 
 
 @compiled
-def fits_whole(gram: Gram) -> bool:
-    count = gram.panel.count
-    return gram.slots >= BATCH + padded(count) and count * count * gram.panel.points.cost < WHOLE
+def _fill(gram: Gram) -> None:
+    """Computes one triangle of the matrix, and mirrors it."""
+    panel, count, matrix = gram.panel, padded(gram.panel.count), gram.cache + BATCH * gram.stride
+    for first in range(0, count, 2 * BATCH):
+        last = min(first + 2 * BATCH, count)
+        for place in range(first, last):
+            gram.missing[place - first], gram.targets[place - first] = panel.members[place], place
+            gram.slot_of[place] = BATCH + place
+        _compute(gram, last - first, panel, last, matrix, gram.stride)
+        mirror(matrix, gram.stride, first, last)
 
 
 @compiled
-def fill_whole(gram: Gram) -> None:
-    """Computes one triangle and mirrors it: less work than half of the rows, one by one."""
-    count, matrix = gram.panel.count, gram.cache + BATCH * gram.stride
-    for row in range(padded(count)):
-        gram.missing[row], gram.targets[row], gram.slot_of[row] = gram.panel.members[row], row, BATCH + row
-    _compute(gram, padded(count), gram.panel, matrix, gram.stride, True)
-    mirror(matrix, gram.stride, padded(count))
-    gram.used, gram.whole = BATCH + count, 1
+def _evict(gram: Gram, rows: Longs, count: int, rise: Doubles, fall: Doubles) -> int:
+    """A slot whose row is neither free (rise = fall) nor among the given rows, or 0. Never for a shared cache."""
+    for _ in range(min(8, gram.used - BATCH)):
+        gram.hand = gram.hand + 1 if gram.hand + 1 < gram.used else BATCH
+        tenant = gram.place_in[gram.hand]
+        spare = rise[tenant] != fall[tenant]
+        for i in range(count):
+            spare &= rows[i] != tenant
+        if spare:
+            gram.slot_of[tenant] = 0
+            return gram.hand
+    return 0
 
 
 @compiled
-def fetch(gram: Gram, rows: Longs, count: int, rise: Doubles, fall: Doubles) -> None:
-    """Puts the slots of up to BATCH rows in `fetched`.
-
-    A full cache gives a slot only to a free row (rise = fall), which will be needed again, and takes it from another.
-    """
+def _fetch(gram: Gram, rows: Longs, count: int, rise: Doubles, fall: Doubles) -> None:
+    """Puts the rows' slots in `fetched`. A full or frugal cache makes room only for a free row, which will be back."""
     missing = 0
     for i in range(count):
-        gram.fetched[i] = gram.slot_of[rows[i]]
-    for i in range(count):
-        row, slot = rows[i], i
-        if gram.fetched[i]:
-            continue
-        if gram.used < gram.slots:
-            slot = gram.used
-            gram.used += 1
-        elif rise[row] == fall[row]:
-            for _ in range(min(8, gram.slots - BATCH)):
-                gram.hand = gram.hand + 1 if gram.hand + 1 < gram.slots else BATCH
-                tenant = gram.row_of[gram.hand]
-                spare = rise[tenant] != fall[tenant]
-                for other in range(count):
-                    spare &= rows[other] != tenant
-                if spare:
-                    slot, gram.slot_of[tenant] = gram.hand, 0
-                    break
-        if slot >= BATCH:
-            gram.slot_of[row], gram.row_of[slot] = slot, row
-        gram.fetched[i], gram.missing[missing], gram.targets[missing] = slot, gram.panel.members[row], slot
-        missing += 1
+        place = gram.place_of[rows[i]]
+        slot = gram.slot_of[place]
+        if not slot:
+            spacious, free = gram.used < gram.slots and not gram.frugal, rise[rows[i]] == fall[rows[i]]
+            if free and not spacious:
+                slot = _evict(gram, rows, count, rise, fall)
+            if not slot and gram.used < gram.slots and (free or spacious):
+                slot = gram.used
+                gram.used += 1
+            gram.slot_of[place], gram.place_in[slot], slot = slot, place, slot if slot else i
+            gram.missing[missing], gram.targets[missing] = gram.panel.members[place], slot
+            missing += 1
+        gram.fetched[i] = slot
     if missing:
-        _compute(gram, missing, gram.panel, gram.cache, gram.stride, False)
+        _compute(gram, missing, gram.panel, gram.panel.count, gram.cache, gram.stride)
+
+
+@inlined
+def _term(gram: Gram, factors: Doubles, i: int, count: int) -> tuple[Singles, Singles, float]:
+    """A fetched row, the row to read after it, and its factor."""
+    now, later = gram.fetched[min(i, count - 1)], gram.fetched[min(i + 4, count - 1)]
+    return gram.cache + now * gram.stride, gram.cache + later * gram.stride, -factors[i] if i < count else 0.0
+
+
+@compiled
+def subtract_rows(
+    gram: Gram, rows: Longs, factors: Doubles, count: int, out: Doubles, length: int, rise: Doubles, fall: Doubles
+) -> None:
+    """out −= Σ factors[i] · K[rows[i]], in that order, four rows at a pass."""
+    sums, place_of = gram.sums if gram.shared else out, gram.place_of
+    for row in range(length if gram.shared else 0):
+        sums[place_of[row]] = out[row]
+    for first in range(0, count, BATCH):
+        batch = min(BATCH, count - first)
+        _fetch(gram, rows + first, batch, rise, fall)
+        for i in range(0, batch, 4):
+            p, next_p, a = _term(gram, factors + first, i, batch)
+            q, next_q, b = _term(gram, factors + first, i + 1, batch)
+            r, next_r, c = _term(gram, factors + first, i + 2, batch)
+            s, next_s, d = _term(gram, factors + first, i + 3, batch)
+            for t in range(0, gram.panel.count, LANES):
+                for later in (next_p, next_q, next_r, next_s):
+                    prefetch(later + t)
+                values = fma(to_double(load(q + t)), b, fma(to_double(load(p + t)), a, load(sums + t)))
+                store(sums + t, fma(to_double(load(s + t)), d, fma(to_double(load(r + t)), c, values)))
+    for row in range(length if gram.shared else 0):
+        out[row] = sums[place_of[row]]
 
 
 @compiled
 def gather(gram: Gram, rows: Longs, count: int, columns: Longs, length: int, out: Singles, stride: int) -> None:
-    """out[i, j] = K[rows[i], columns[j]]: picked from a cached row, unless computing it takes fewer cycles."""
-    panel, missing = gram.panel, 0
-    spacing = panel.count // length
-    picking = panel.points.cost + PADDING // 2 > 4 * min(spacing, LANES)
+    """out[i, j] = K[rows[i], columns[j]]: picked from a cached row, or else computed for these columns alone."""
+    panel, places, missing = gram.panel, gram.places, 0
+    spacing = (panel.count + length - 1) // length
+    for j in range(padded(length)):
+        places[j] = gram.place_of[columns[j if j < length else 0]]
     for i in range(count):
-        slot = gram.slot_of[rows[i]]
-        if slot and picking:
-            source, target = gram.cache + slot * gram.stride, out + i * stride
-            for j in range(length):
-                target[j] = source[columns[j]]
-            for j in range(length, padded(length)):
-                target[j] = 0.0
+        place = gram.place_of[rows[i]]
+        if gram.slot_of[place]:
+            source, target = gram.cache + gram.slot_of[place] * gram.stride, out + i * stride
+            later = gram.cache + gram.slot_of[gram.place_of[rows[min(i + 1, count - 1)]]] * gram.stride
+            for j in range(0, length, LANES):
+                for k in range(spacing if spacing < LANES else 0):
+                    prefetch(later + (j * spacing + k * LANES))
+                for k in range(LANES):
+                    target[j + k] = source[places[j + k]]
         else:
-            gram.missing[missing], gram.targets[missing] = panel.members[rows[i]], i
+            gram.missing[missing], gram.targets[missing] = panel.members[place], i
             missing += 1
     if missing:
         for j in range(length):
-            gram.side.members[j] = panel.members[columns[j]]
+            gram.side.members[j] = panel.members[places[j]]
         pack(gram.side, length, panel.points.count // length)
-        _compute(gram, missing, gram.side, out, stride, False)
+        _compute(gram, missing, gram.side, length, out, stride)

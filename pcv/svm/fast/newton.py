@@ -1,9 +1,10 @@
 """An active-set Newton method, for when SMO crawls.
 
-The rows of a basis B are kept stationary: rᵢ ∓ ε equals the offset b on all of them. With M = [[0, 1ᵀ], [1, K_BB]] swept,
-column j of the tableau says how b, the basic β and the other rows' r − b all fall as βⱼ rises. A violator is driven along
-its column until it is stationary and joins the basis, or reaches its bound; a basic row that reaches a bound on the way
-leaves. So a row joins only where the kernel curves enough to stop it, and M stays invertible however singular K is.
+The rows of a basis B are kept stationary: rᵢ ∓ ε equals the offset b on all of them. With M = [[0, 1ᵀ], [1, K_BB]]
+swept, column j of the tableau says how b, the basic β and the other rows' r − b all fall as βⱼ rises. A violator is
+driven along its column until it is stationary and joins the basis, or reaches its bound; a basic row that reaches a
+bound on the way leaves. So a row joins only where the kernel curves enough to stop it, and M stays invertible however
+singular K is.
 
 Each round starts from the true residuals, so rounding errors in the tableau cost speed, never accuracy.
 """
@@ -54,7 +55,7 @@ class Newton(Struct):
     ceiling: Doubles
     column: Doubles
     scores: Doubles
-    pivots: int
+    block: Singles  # the candidates' kernel rows
 
 
 def new_newton(rows: int) -> Newton:
@@ -62,6 +63,7 @@ def new_newton(rows: int) -> Newton:
     names = ("sides", "beta", "excess", "rise", "fall", "floor", "ceiling", "column", "scores")
     newton = Newton(**{name: aligned(padded(size)) for name in names})
     newton.assign(tableau=new_tableau(size, MOST_CANDIDATES + 1), rows=np.zeros(padded(rows) + size, np.int64))
+    newton.block = aligned((MOST_CANDIDATES + 1) * len(newton.tableau.diagonal), np.float32)
     return newton
 
 
@@ -75,7 +77,8 @@ def start_basis(newton: Newton, dual: Dual) -> None:
     tableau.size, tableau.stride, tableau.delayed = 0, 0, 0
     reserve(tableau, 2)
     tableau.matrix[1] = tableau.matrix[tableau.stride] = -1.0
-    tableau.size, tableau.diagonal[0], tableau.diagonal[1] = 2, 0.0, 0.0
+    tableau.matrix[0] = tableau.matrix[tableau.stride + 1] = tableau.diagonal[0] = tableau.diagonal[1] = 0.0
+    tableau.size = 2
 
 
 @compiled
@@ -100,16 +103,15 @@ def _set_idle(newton: Newton, place: int) -> None:
 
 
 @compiled
-def _open(newton: Newton, dual: Dual, gram: Gram, block: Singles, places: int) -> None:
+def _open(newton: Newton, dual: Dual, gram: Gram, places: int) -> None:
     """Adds the candidates, and a last place that makes the basis stationary as it is driven from 0 to 1."""
     tableau, rows = newton.tableau, newton.rows
     size = tableau.size
     reserve(tableau, places + 1)
-    stride, border, added = tableau.stride, tableau.border, places - size
+    stride, border, block, added = tableau.stride, tableau.border, newton.block, places - size
     if newton.scale == 0:
-        gather(gram, rows + 1, 1, rows + 1, places - 1, block, stride)
-        newton.shift, spread = block[0], 0.0
         gather(gram, rows + 1, places - 1, rows + 1, places - 1, block, stride)
+        newton.shift, spread = block[0], 0.0
         for i in range(places - 1):
             spread = max(spread, abs(block[i * stride] - newton.shift), abs(block[i * stride + i] - newton.shift))
         newton.scale = 1.0 / spread if spread > 0 else 1.0
@@ -143,7 +145,7 @@ def _find(scores: Doubles, score: float) -> int:
 
 @compiled
 def _choose(newton: Newton, tol: float, reach: float) -> int:
-    """The violator that would gain most if no basic row stopped it, or 0."""
+    """The violator that would gain most in a step of at most 1/reach if no basic row stopped it, or 0."""
     best, diagonal = doubles(0.0), newton.tableau.diagonal
     for at in range(0, newton.tableau.size, LANES):
         excess = load(newton.excess + at)
@@ -159,7 +161,7 @@ def _advance(newton: Newton, direction: float, length: float) -> tuple[float, in
     """Moves along the column for up to `length`; returns how far, and the basic place that stopped it or 0."""
     size, column, beta, excess = newton.tableau.size, newton.column, newton.beta, newton.excess
     nearest, blocker = doubles(FAR), 0
-    for at in range(0, size if newton.basics > 1 or direction else 0, LANES):
+    for at in range(0, size, LANES):
         rate, now = load(column + at) * direction, load(beta + at)
         room = where(rate > 0.0, now - load(newton.floor + at), load(newton.ceiling + at) - now)
         lengths = maximum(room, 0.0) / magnitude(rate)
@@ -185,7 +187,6 @@ def _leave(newton: Newton, dual: Dual, place: int, direction: float, driver: int
     if newton.basics:
         sweep(newton.tableau, place, -1.0, newton.column, driver)
         newton.column[driver] = newton.tableau.diagonal[driver]
-    newton.pivots += 1
 
 
 @compiled
@@ -207,17 +208,16 @@ def _drive(newton: Newton, dual: Dual, place: int) -> None:
             if stops:
                 sweep(tableau, place, 1.0, newton.column, place)
                 newton.basics += 1
-            newton.pivots += 1
             return
         _leave(newton, dual, blocker, direction, place)
 
 
 @compiled
-def newton_round(newton: Newton, dual: Dual, gram: Gram, block: Singles, count: int, tol: float, reach: float) -> None:
+def newton_round(newton: Newton, dual: Dual, gram: Gram, count: int, tol: float, cost: float) -> None:
     """Optimises the first `count` of `rows[1:]`, the basis and then candidates, to within `tol` of the offset."""
     tableau, places, left = newton.tableau, count + 1, 1.0
     added = places - tableau.size
-    _open(newton, dual, gram, block, places)
+    _open(newton, dual, gram, places)
     read_column(tableau, places, newton.column)
     while newton.basics > 1:
         length, blocker = _advance(newton, 1.0, left)
@@ -226,7 +226,7 @@ def newton_round(newton: Newton, dual: Dual, gram: Gram, block: Singles, count: 
         left -= length
         _leave(newton, dual, blocker, 1.0, places)
     for _ in range(4 * added + 16):
-        place = _choose(newton, tol, newton.scale / reach) if newton.basics else 0
+        place = _choose(newton, tol, newton.scale / cost) if newton.basics else 0
         if not place:
             break
         _drive(newton, dual, place)
@@ -239,7 +239,7 @@ def _close(newton: Newton, dual: Dual, places: int) -> None:
     tableau, rows, beta = newton.tableau, newton.rows, newton.beta
     drift, roomiest, most = 0.0, 1, -1.0
     for place in range(1, places):
-        row, side = rows[place], newton.sides[place]
+        row = rows[place]
         beta[place] = min(
             max(beta[place], newton.floor[place], dual.lower[row]), newton.ceiling[place], dual.upper[row]
         )

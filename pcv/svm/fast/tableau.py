@@ -5,7 +5,7 @@ Sweeping the places B of [[M, A], [Aᵀ, K]] gives [[−M⁻¹, M⁻¹A], [AᵀM
 """
 
 from pcv.svm.native.compiler import compiled, inlined
-from pcv.svm.native.matrices import TILE, add_product, mirror, padded, stride_for
+from pcv.svm.native.matrices import TILE, add_product, mirror, padded, restride, stride_for
 from pcv.svm.native.structs import Doubles, Struct, aligned
 from pcv.svm.native.vectors import LANES, PADDING, WIDE, fma, load, load_wide, store
 
@@ -30,15 +30,12 @@ def new_tableau(size: int, added: int) -> Tableau:
     return Tableau(**{name: aligned(count * stride) for name, count in rows.items()})
 
 
-@compiled
+@inlined
 def reserve(tableau: Tableau, size: int) -> None:
     """Spreads the rows out for a larger size. A small matrix lies close together, which keeps it in cache."""
-    old, new, matrix = tableau.stride, stride_for(size + PADDING), tableau.matrix
-    if new > old:
-        for i in range(new - 1, -1, -1):
-            for j in range(new - 1, -1, -1):
-                matrix[i * new + j] = matrix[i * old + j] if max(i, j) < tableau.size else 0.0
-        tableau.stride = new
+    stride = max(stride_for(size + PADDING), tableau.stride)
+    restride(tableau.matrix, tableau.size, tableau.stride, stride)
+    tableau.stride = stride
 
 
 @compiled
@@ -120,7 +117,7 @@ def flush(tableau: Tableau, size: int) -> None:
     stride, matrix = tableau.stride, tableau.matrix
     if tableau.delayed:
         add_product(matrix, tableau.scaled, 1, stride, tableau.vectors, stride, size, tableau.delayed, size, True)
-        mirror(matrix, stride, size)
+        mirror(matrix, stride, 0, size)
         tableau.work += size * size * (tableau.delayed + 16) // 32
     for j in range(size):
         matrix[j * stride + j] = tableau.diagonal[j]

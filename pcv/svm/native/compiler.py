@@ -20,7 +20,7 @@ _SOURCES = ("native/*.py", "fast/*.py", "panels.py", "formula.py", "kernels.py")
 
 def compiled(function: Function) -> Function:
     """Makes a function callable from compiled code."""
-    return register_jitable(**_OPTIONS)(function)
+    return register_jitable(forceinline=False, **_OPTIONS)(function)  # else inherited from an inlined caller
 
 
 def inlined(function: Function) -> Function:
@@ -46,22 +46,23 @@ class _Cache(FunctionCache):
 
 
 class Entry:
-    """A compiled function of one struct that Python calls. It releases the GIL."""
+    """A compiled function that Python calls, of one struct or else of the given numba types. It releases the GIL."""
 
-    def __init__(self, function: Callable[[Any], Any]) -> None:
-        self._signature = (next(iter(function.__annotations__.values()))._numba_type_,)
+    def __init__(self, function: Callable[..., Any], signature: tuple[Any, ...] = ()) -> None:
+        self._signature = signature or (next(iter(function.__annotations__.values()))._numba_type_,)
         self._dispatcher = njit(nogil=True, **_OPTIONS)(function)
         # numba tries NUMBA_CACHE_DIR, the package's folder and the user's cache folder, and raises if none is writable.
         with suppress(RuntimeError):
             self._dispatcher._cache = _Cache(function)
 
-    def __call__(self, struct: Any) -> Any:
-        return (self._dispatcher.overloads.get(self._signature) or self.load()).entry_point(struct)
+    def __call__(self, *arguments: Any) -> Any:
+        if not self._dispatcher.overloads:
+            self.load()
+        return self._dispatcher(*arguments)
 
-    def load(self) -> Any:
+    def load(self) -> None:
         """From the disk if it can, and else by compiling."""
         self._dispatcher.compile(self._signature)
-        return self._dispatcher.overloads[self._signature]
 
     def is_cached(self) -> bool:
         stored = self._dispatcher._cache

@@ -2,7 +2,7 @@
 
 from pcv.svm.native.compiler import compiled, inlined
 from pcv.svm.native.structs import Doubles
-from pcv.svm.native.vectors import LANES, PADDING, WIDE, fma, load_wide, store, transpose
+from pcv.svm.native.vectors import LANES, PADDING, WIDE, fma, load, load_wide, prefetch, store, transpose
 
 TILE = 4  # rows that share each load
 
@@ -19,12 +19,26 @@ def stride_for(count: int) -> int:
 
 
 @compiled
-def mirror(matrix: Doubles, stride: int, count: int) -> None:
-    """Copies the lower triangle over the upper, but for the squares of LANES rows on the diagonal."""
-    for band in range(0, count, 4 * LANES):
-        for left in range(0, min(band + 4 * LANES, count), LANES):
-            for top in range(max(band, left + LANES), min(band + 4 * LANES, count), LANES):
+def mirror(matrix: Doubles, stride: int, first: int, last: int) -> None:
+    """Copies these rows of the lower triangle over the upper, but for the squares of LANES rows on the diagonal."""
+    for band in range(first, last, 4 * LANES):
+        end = min(band + 4 * LANES, last)
+        for left in range(0, end, LANES):
+            for top in range(max(band, left + LANES), end, LANES):
+                for row in range(left + LANES, left + 2 * LANES):
+                    prefetch(matrix + (row * stride + top))
                 transpose(matrix + (top * stride + left), matrix + (left * stride + top), stride)
+
+
+@compiled
+def restride(matrix: Doubles, size: int, old: int, new: int) -> None:
+    """Moves the rows of a square matrix apart or together, in place."""
+    length = (size + LANES - 1) & -LANES
+    for step in range(size if new != old else 0):
+        i = size - 1 - step if new > old else step
+        for along in range(0, length, LANES):
+            j = length - LANES - along if new > old else along
+            store(matrix + (i * new + j), load(matrix + (i * old + j)))
 
 
 @compiled

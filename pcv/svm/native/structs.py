@@ -83,9 +83,10 @@ class Struct:
                 self._arrays[name] = np.ascontiguousarray(value, kind)
                 self._words[word] = self._arrays[name].ctypes.data
 
-    def numbers(self) -> dict[str, Any]:
-        """The fields that are int or float."""
-        return {name: getattr(self, name) for name in self._layout if self._layout[name][1] in (int, float)}
+    def nbytes(self, without: "Struct") -> int:
+        """Of its arrays and those of the structs inside it."""
+        parts = [part for part in self._arrays.values() if part is not without]
+        return sum(part.nbytes(without) if isinstance(part, Struct) else part.nbytes for part in parts)
 
     def __setattr__(self, name: str, value: Any) -> None:
         self.assign(**{name: value})

@@ -165,6 +165,12 @@ def _mask_bits(builder: Any, mask: Any) -> Any:
     return builder.zext(builder.bitcast(mask, ir.IntType(mask.type.count)), ir.IntType(64))
 
 
+def _prefetch(builder: Any, pointer: Any) -> None:
+    arguments = [builder.bitcast(pointer, cgutils.voidptr_t), _I32(0), _I32(3), _I32(1)]  # data, to be read soon
+    signature = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
+    builder.call(cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0"), arguments)
+
+
 @intrinsic
 def transpose(context: Any, source: Any, target: Any, stride: Any) -> Any:
     """Copies a square of LANES rows, transposed, between two places in a matrix."""
@@ -192,6 +198,7 @@ def transpose(context: Any, source: Any, target: Any, stride: Any) -> Any:
 load = _loader("load", LANES)
 load_wide = _loader("load_wide", WIDE)
 store = _operation("store", _store, lambda pointer, vector: types.none)
+prefetch = _operation("prefetch", _prefetch, lambda pointer: types.none)
 
 doubles = _filler("doubles", types.float64, LANES)
 wide_doubles = _filler("wide_doubles", types.float64, WIDE)
