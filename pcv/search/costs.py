@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pcv.data.shared import SharedData
 from pcv.svm.method import Cell, Method
 
-_TASK_SECONDS = 1.5e-3
+_TASK_SECONDS = 1e-3
 _LARGEST_C = 2.0**15  # beyond it, few rows are left at their bound for C to matter
 _WORTH_CUTTING_SECONDS = 1.0
 _MOST_LOST_BY_CUTTING = 0.1
@@ -35,7 +35,7 @@ class _Engine(NamedTuple):
 
 
 _ENGINES = {
-    "fast": _Engine(3e-7, 7e-8, 3e-10, 9e-11, 0.25, _Solving(1.4e-11, 0.1, 0.95, 75), _Solving(3e-12, 0.7, 1.0, 80)),
+    "fast": _Engine(1e-6, 5e-8, 4e-10, 4e-11, 0.4, _Solving(1.3e-11, 0.1, 0.8, 55), _Solving(1.7e-12, 0.7, 1.0, 80)),
     "libsvm": _Engine(5e-5, 4e-7, 4e-9, 7e-10, 0.1, _Solving(5e-11, 0.7, 0.4, 1.2), _Solving(1.2e-10, 1.2, 1.4, 6.6)),
 }
 
