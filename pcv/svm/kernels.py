@@ -17,7 +17,7 @@ from pcv.svm.problem import Kernel, Machines
 
 TILE_VALUES = 1 << 15  # fits the second-level cache
 SHORT_STRIP, LONG_STRIP = 64, 256
-BURST = 1 << 33  # features measured before Python gets its turn: a fifth of a second
+BURST = 1 << 31  # features measured before Python gets its turn: a twentieth of a second
 
 
 class Sweep(Struct):

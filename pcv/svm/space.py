@@ -11,19 +11,30 @@ from pcv.svm.panels import LOOKUP_FEATURES, Points, as_points
 from pcv.svm.problem import Kernel, Machines
 
 
+def _same_layout(ours: Points, theirs: Points) -> bool:
+    if (ours.count, ours.width, ours.sparse) != (theirs.count, theirs.width, theirs.sparse):
+        return False
+    return not ours.sparse or np.array_equal(ours.starts, theirs.starts)
+
+
 class Space:
     """Scaled rows, training and held-out together, for one thread at a time.
 
     Its caches stay within `memory` bytes and never change a result: a cached number is the one that would be computed.
     """
 
-    def __init__(self, points: Matrix, memory: int) -> None:
+    def __init__(self, points: Matrix, memory: int, previous: "Space | None" = None) -> None:
+        """It takes over the buffers of a `previous` Space that they would fit, as fresh memory is slow to touch."""
         self.points = points
         self.memory = memory
-        self.workspace: Any = None  # the fast engine's buffers, since fresh memory is slow to touch
+        self.workspace: Any = None  # the fast engine's buffers
         self.measured = 0  # measures that the engine has computed here
         self._native = as_points(points)
+        self._table: np.ndarray | None = None
         self._tabled_distances: bool | None = None
+        if previous and previous.memory == memory and _same_layout(previous._native, self._native):
+            self.workspace, self._table = previous.workspace, previous._table
+            previous.workspace = previous._table = previous._tabled_distances = None
 
     def native(self, kernel: Kernel) -> Points:
         """The points for compiled code, with their table if it holds this kernel's measures."""
@@ -40,8 +51,8 @@ class Space:
         """Builds the table once doing without it has cost about as much, and yields between bursts."""
         count = self._native.count
         if self.table_bytes and self._tabled_distances is None and 2 * self.measured >= count**2:
-            self._native.table = np.empty(count**2)
-            yield from fill_table(self._native, kernel.kind == "rbf", self._native.table)
+            self._native.table = self._table = np.empty(count**2) if self._table is None else self._table
+            yield from fill_table(self._native, kernel.kind == "rbf", self._table)
             self._tabled_distances = kernel.kind == "rbf"
 
     def decide(self, kernel: Kernel, machines: Machines, rows: np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ from pcv.svm.native.matrices import padded
 from pcv.svm.problem import Checkpoints, Kernel, Machines, Problem, Walk
 from pcv.svm.space import Space
 
-BURST = 400_000_000  # cycles between checkpoints
+BURST = 100_000_000  # cycles between checkpoints
 
 
 @dataclass
@@ -43,7 +43,11 @@ def _new_walker(space: Space, kernel: Kernel) -> Walker:
 def _walker_for(space: Space, kernel: Kernel, sizes: np.ndarray) -> Walker:
     """Its Gram matrix spans all points if it will be used again, by problems that hold most of them."""
     workspace = space.workspace = space.workspace or _Workspace(_new_walker(space, kernel))
-    gram, same = workspace.walker.gram, workspace.kernel == kernel
+    gram, points = workspace.walker.gram, space.native(kernel)
+    if gram.panel.points is not points:  # inherited from another Space
+        gram.panel.points = gram.side.points = points
+        workspace.kernel, workspace.walker.twins.prints[:] = None, 0
+    same = workspace.kernel == kernel
     workspace.kernel, workspace.repeats = kernel, workspace.repeats or same
     shared = (workspace.repeats or len(sizes) > 1) and 2 * sizes.min() >= space.points.shape[0] and can_share(gram)
     gram.assign(formula=as_formula(kernel), shared=shared, ready=shared and same and gram.ready, measured=0)

@@ -18,7 +18,7 @@ STRIP = 256  # columns that are computed together
 NEGLIGIBLE = 1e-30  # flushed to 0, as arithmetic near float32's underflow is slow
 CHEAP = 32  # with so few features, an entry is computed as fast as it goes to main memory and back
 LAST_CACHE = 32 << 20  # bytes in a CPU's largest cache, roughly
-LONGEST_FILL = 1 << 34  # features measured without a break: under half a second
+LONGEST_FILL = 1 << 32  # features measured without a break: a tenth of a second
 
 
 class Gram(Struct):

@@ -14,7 +14,7 @@ from pcv.svm.native.compiler import compiled, inlined
 from pcv.svm.native.matrices import padded
 from pcv.svm.native.structs import Longs, Struct
 
-LONGEST_ROUND = 400_000_000
+LONGEST_ROUND = 100_000_000
 STUCK = 1 << 60  # the work of a round that can't move
 
 
@@ -26,6 +26,7 @@ class Rounds(Struct):
     pivoting: int  # whether it is Newton's turn
     on_trial: int  # whether the last round was Newton's, and its gain is still to be checked
     crawled: int  # SMO's work beyond one step for each row that it moved
+    turn: int  # the first free row that the last block left out
     patience: int  # with SMO; doubles whenever Newton's method fails
 
 
@@ -37,7 +38,7 @@ def new_rounds(count: int) -> Rounds:
 @inlined
 def start_afresh(rounds: Rounds) -> None:
     rounds.pivoting = rounds.on_trial = rounds.crawled = rounds.newton.tableau.size = rounds.block.size = 0
-    rounds.patience = 1
+    rounds.patience, rounds.turn = 1, 0
 
 
 @inlined
@@ -63,15 +64,24 @@ def _newton(rounds: Rounds, dual: Dual, gram: Gram, cost: float, tol: float) -> 
 
 @inlined
 def _working_set(rounds: Rounds, dual: Dual, free: int) -> int:
-    """The free rows, which are listed already, and the worst violators; or all rows, if most are free."""
-    wanted = 16 + free // 16 + min(dual.count // 256, 128)
+    """The free rows, which are listed already, and the worst violators; or all rows, if most are free.
+
+    SMO crawls unless it sees the free rows together. If they are too many, they take turns in as large a block as fits.
+    """
+    rows, wanted = rounds.rows, 16 + min(free // 16, 128) + min(dual.count // 256, 128)
     if dual.count <= LARGEST_BLOCK and 2 * free > dual.count:
         for row in range(dual.count):
-            rounds.rows[row] = row
+            rows[row] = row
         return dual.count
-    if free + 2 * wanted > LARGEST_BLOCK // 2:
-        free, wanted = 0, LARGEST_BLOCK // 8
-    return add_violators(dual, rounds.rows, free, wanted)
+    seats = LARGEST_BLOCK - 2 * wanted
+    if free > seats:
+        first = rounds.turn % free
+        for k in range(seats):
+            rows[free + k] = rows[(first + k) % free]
+        for k in range(seats):
+            rows[k] = rows[free + k]
+        rounds.turn = first + seats
+    return add_violators(dual, rows, min(free, seats), wanted)
 
 
 @compiled

@@ -9,7 +9,7 @@ from pcv.svm.problem import State
 
 _NUMBERS = {
     "walker": ("problem", "step", "begun", "work", "stored"),
-    "rounds": ("pivoting", "on_trial", "crawled", "patience"),
+    "rounds": ("pivoting", "on_trial", "crawled", "turn", "patience"),
     "dual": ("count", "epsilon", "moves", "applied", "gain"),
     "block": ("size",),
     "newton": ("shift", "scale"),

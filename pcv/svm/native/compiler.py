@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from numba import njit
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.registry import cpu_target
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -35,10 +36,17 @@ def _source_digest() -> str:
 
 
 class _Cache(FunctionCache):
-    """numba watches only a function's own file, and would miss a change in what the function calls."""
+    """A pair of files for each CPU type and each version of the sources.
 
-    def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
-        return str(signature), codegen.magic_tuple(), _source_digest()
+    numba alone would miss a change in a callee's file, and could mix up the code of two CPU types that compile at once.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        target = cpu_target.target_context.codegen().magic_tuple()
+        key = hashlib.sha256(f"{target}{_source_digest()}".encode()).hexdigest()[:16]
+        name, stamp = f"{self._impl.filename_base}.{key}", self._impl.locator.get_source_stamp()
+        self._cache_file = IndexDataCacheFile(self.cache_path, name, stamp)
 
     def save_overload(self, signature: Any, result: Any) -> None:
         with suppress(OSError):  # a full disk costs only another compilation
@@ -66,7 +74,4 @@ class Entry:
 
     def is_cached(self) -> bool:
         stored = self._dispatcher._cache
-        if not isinstance(stored, _Cache):
-            return False
-        key = stored._index_key(self._signature, self._dispatcher.targetctx.codegen())
-        return key in stored._cache_file._load_index()
+        return isinstance(stored, _Cache) and bool(stored._cache_file._load_index())
