@@ -53,10 +53,9 @@ def fold(
         folds[name] = training, _points_key(context, data, columns, training)
     training, key = folds[name]
     if context.cache.get("points") != key:
-        context.cache.update(points=None, space=None)  # frees the old kernel before the new one grows
         points = training.points(chosen().features)
-        memory = int((1 - _SHARE_FOR_FOLDS) * context.memory) - _matrix_bytes(points)
-        context.cache.update(points=key, space=Space(points, max(memory, context.memory // 8)))
+        memory = max(int((1 - _SHARE_FOR_FOLDS) * context.memory) - _matrix_bytes(points), context.memory // 8)
+        context.cache.update(points=key, space=Space(points, memory, previous=context.cache.get("space")))
     return training, context.cache["space"]
 
 
