@@ -6,8 +6,8 @@ import numpy as np
 from numba import float64, int64
 
 from pcv.run.journal import Arrays
-from pcv.studies.loops import Loop
 from pcv.studies.rivals.network import Network, feed
+from pcv.svm.native.compiler import Entry
 
 _WEIGHTS_A_BURST = 2**27
 
@@ -48,7 +48,7 @@ def _descend(
 
 
 _VECTOR, _MATRIX = float64[::1], float64[:, ::1]
-DESCEND = Loop(_descend, (_VECTOR, _VECTOR, _MATRIX, _MATRIX, int64[::1], _VECTOR, _VECTOR, float64, float64))
+DESCEND = Entry(_descend, (_VECTOR, _VECTOR, _MATRIX, _MATRIX, int64[::1], _VECTOR, _VECTOR, float64, float64))
 
 
 @dataclass(frozen=True)

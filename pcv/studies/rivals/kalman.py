@@ -18,8 +18,8 @@ import numpy as np
 from numba import float64, int64
 
 from pcv.run.journal import Arrays
-from pcv.studies.loops import Loop
 from pcv.studies.rivals.network import Network, dot, feed, sigmoid, summing
+from pcv.svm.native.compiler import Entry
 
 _BETA = 2.0  # right for a Gaussian
 _ENTRIES_A_BURST = 2**28  # of the covariance
@@ -121,7 +121,7 @@ def _filter(
 
 
 _MATRIX = float64[:, ::1]
-FILTER = Loop(
+FILTER = Entry(
     _filter, (float64[::1], *[_MATRIX] * 3, int64[::1], _MATRIX, float64[:, :, ::1], _MATRIX, _MATRIX, float64, float64)
 )
 

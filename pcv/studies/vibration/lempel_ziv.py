@@ -8,7 +8,7 @@ the newest one links to. A phrase ends as soon as it is longer than that.
 import numpy as np
 from numba import boolean, int32, int64
 
-from pcv.studies.loops import Loop
+from pcv.svm.native.compiler import Entry
 
 _LINK, _LENGTH = 2, 3  # a state is its moves on 0 and on 1, and then these
 _NONE = -1
@@ -45,7 +45,7 @@ def _count_phrases(sequences: np.ndarray, states: np.ndarray, counts: np.ndarray
         counts[row] = count + (phrase > 0)
 
 
-_COUNT = Loop(_count_phrases, (boolean[:, ::1], int32[:, ::1], int64[::1]))
+_COUNT = Entry(_count_phrases, (boolean[:, ::1], int32[:, ::1], int64[::1]))
 
 
 def phrases(sequences: np.ndarray) -> np.ndarray:
