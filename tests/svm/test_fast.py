@@ -152,3 +152,34 @@ def test_a_hopeless_fit_ends_and_is_marked(scaled):
     right = np.sign(values.T) == labels[50:] * 2 - 3
     assert np.all(~machines.converged | right.all(axis=1))
     assert scaled or not machines.converged.any()
+
+
+def test_a_tolerance_out_of_reach_is_capped_and_leaves_a_good_machine():
+    rng = np.random.default_rng(0)
+    points, problem = rng.normal(size=(60, 2)), whole(rng.normal(size=60))
+    walk = Walk("epsilon-svr", Kernel(), (Step(100, 0.1),), tol=1e-30)
+    machines = fit(Space(points, 1 << 20), [problem], walk, NoCheckpoints())
+    assert not machines.converged.any()
+    beta = machines.coefficients.toarray()[0]
+    assert_optimal(rounded_kernel(Kernel(), points), problem, "epsilon-svr", (100, 0.1), beta, *machines.offsets)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_an_indefinite_kernel_still_meets_the_stopping_rule(seed):
+    rng = np.random.default_rng(seed)
+    points, problem = rng.uniform(-1, 1, (300, 4)), whole(np.sign(rng.normal(size=300)))
+    kernel, steps = Kernel("poly", 0.3, 4, -1.0), [(1, 0), (1000, 0)]
+    machines, _ = solve(points, [problem], "c-svc", kernel, steps)
+    for step, beta, offset in zip(steps, machines.coefficients.toarray(), machines.offsets):
+        assert_optimal(rounded_kernel(kernel, points), problem, "c-svc", step, beta, offset)
+
+
+@pytest.mark.parametrize("gamma", [0.1, 30])
+def test_a_target_and_a_tube_in_the_millions(gamma):
+    rng = np.random.default_rng(0)
+    points, kernel, step = rng.normal(size=(300, 3)), Kernel(gamma=gamma), (1e7, 1e6)
+    problem = whole(1e8 + 3e6 * (points[:, 0] + rng.normal(size=300)))
+    machines, _ = solve(points, [problem], "epsilon-svr", kernel, [step])
+    assert machines.converged.all()
+    beta = machines.coefficients.toarray()[0]
+    assert_optimal(rounded_kernel(kernel, points), problem, "epsilon-svr", step, beta, *machines.offsets)

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from pcv.svm.fast.block import LARGEST_BLOCK
 from pcv.svm.fast.dual import new_dual
-from pcv.svm.fast.gram import add_cache, can_share, new_gram
+from pcv.svm.fast.gram import add_cache, new_gram, plan_cache
 from pcv.svm.fast.rounds import new_rounds
 from pcv.svm.fast.snapshots import make_room, restore, snapshot
 from pcv.svm.fast.twins import new_twins
@@ -41,7 +41,6 @@ def _new_walker(space: Space, kernel: Kernel) -> Walker:
 
 
 def _walker_for(space: Space, kernel: Kernel, sizes: np.ndarray) -> Walker:
-    """Its Gram matrix spans all points if it will be used again, by problems that hold most of them."""
     workspace = space.workspace = space.workspace or _Workspace(_new_walker(space, kernel))
     gram, points = workspace.walker.gram, space.native(kernel)
     if gram.panel.points is not points:  # inherited from another Space
@@ -49,8 +48,8 @@ def _walker_for(space: Space, kernel: Kernel, sizes: np.ndarray) -> Walker:
         workspace.kernel, workspace.walker.twins.prints[:] = None, 0
     same = workspace.kernel == kernel
     workspace.kernel, workspace.repeats = kernel, workspace.repeats or same
-    shared = (workspace.repeats or len(sizes) > 1) and 2 * sizes.min() >= space.points.shape[0] and can_share(gram)
-    gram.assign(formula=as_formula(kernel), shared=shared, ready=shared and same and gram.ready, measured=0)
+    plan_cache(gram, sizes, workspace.repeats or len(sizes) > 1)
+    gram.assign(formula=as_formula(kernel), ready=gram.shared and same and gram.ready, measured=0)
     gram.panel.distances = gram.side.distances = kernel.kind == "rbf"
     return workspace.walker
 
@@ -64,7 +63,7 @@ def _start(walker: Walker, problems: Sequence[Problem], sizes: np.ndarray, walk:
         raise ValueError("A problem needs distinct rows, with a target and a weight for each.")
     if not 0 <= rows.min() <= rows.max() < count:
         raise IndexError("A problem refers to points that aren't there.")
-    order = np.argsort(np.repeat(np.arange(len(problems)) * count, sizes) + rows, kind="stable")
+    order = np.argsort(np.repeat(np.arange(len(problems)) * count, sizes) + rows, kind="stable")  # as CSR wants them
     walker.assign(problems=len(problems), starts=np.append(0, np.cumsum(sizes)), members=rows[order])
     walker.assign(targets=targets[order], weights=weights[order], classifies=walk.model == "c-svc", tol=walk.tol)
     costs, epsilons = zip(*walk.steps)

@@ -16,8 +16,9 @@ from pcv.svm.panels import Panel, Points, measure, new_panel, pack
 BATCH = 32  # rows that are fetched together
 STRIP = 256  # columns that are computed together
 NEGLIGIBLE = 1e-30  # flushed to 0, as arithmetic near float32's underflow is slow
-CHEAP = 32  # with so few features, an entry is computed as fast as it goes to main memory and back
-LAST_CACHE = 32 << 20  # bytes in a CPU's largest cache, roughly
+# With so few features, computing an entry costs no more than reading it from main memory, or writing and reading it.
+TRIVIAL, CHEAP = 8, 32
+LAST_CACHE = 32 << 20  # bytes in the CPU's largest cache, roughly
 LONGEST_FILL = 1 << 32  # features measured without a break: a tenth of a second
 
 
@@ -64,9 +65,12 @@ def add_cache(gram: Gram, memory: int) -> None:
     gram.assign(room=rows * stride_for(count), cache=aligned(rows * stride_for(count), np.float32))
 
 
-def can_share(gram: Gram) -> bool:
-    count = gram.panel.points.count
-    return gram.room >= (BATCH + padded(count)) * stride_for(count)
+def plan_cache(gram: Gram, sizes: np.ndarray, recurs: bool) -> None:
+    """For problems of these sizes, given whether their kernel `recurs` in other problems."""
+    count, cost = gram.panel.points.count, gram.panel.points.cost
+    fits = gram.room >= (BATCH + padded(count)) * stride_for(count)
+    gram.shared = recurs and fits and 2 * sizes.min() >= count and (cost > TRIVIAL or 4 * count**2 <= LAST_CACHE)
+    gram.frugal = not gram.shared and cost <= CHEAP and 4 * sizes.max() ** 2 > LAST_CACHE
 
 
 @compiled
@@ -83,7 +87,6 @@ def open_problem(gram: Gram, points: Longs, count: int) -> None:
     gram.stride = stride_for(places)
     gram.slots = min(gram.room // gram.stride, BATCH + padded(places))
     gram.used, gram.hand, gram.ready, cost = BATCH, BATCH, gram.shared, panel.points.cost
-    gram.frugal = not gram.shared and cost <= CHEAP and 4 * places * places > LAST_CACHE
     roomy = gram.slots >= BATCH + padded(places) and not gram.frugal
     if gram.crowded and roomy and places * places * cost < LONGEST_FILL:
         _fill(gram)

@@ -239,12 +239,10 @@ def _close(newton: Newton, dual: Dual, places: int) -> None:
     tableau, rows, beta = newton.tableau, newton.rows, newton.beta
     drift, roomiest, most = 0.0, 1, -1.0
     for place in range(1, places):
-        row = rows[place]
-        beta[place] = min(
-            max(beta[place], newton.floor[place], dual.lower[row]), newton.ceiling[place], dual.upper[row]
-        )
-        drift += beta[place] - dual.beta[row]
-        room = min(beta[place] - dual.lower[row], dual.upper[row] - beta[place], abs(beta[place]))
+        lower, upper = dual.lower[rows[place]], dual.upper[rows[place]]
+        beta[place] = min(max(beta[place], newton.floor[place], lower), newton.ceiling[place], upper)
+        drift += beta[place] - dual.beta[rows[place]]
+        room = min(beta[place] - lower, upper - beta[place], abs(beta[place]))
         if room > most:
             roomiest, most = place, room
     if abs(drift) < most:

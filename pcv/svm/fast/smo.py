@@ -19,6 +19,7 @@ FLAT = 1e-12  # stands in for a curvature that isn't positive
 
 class Smo(Struct):
     beta: Doubles
+    edge: Doubles  # ∓ε: moved from rise and fall into the residual, so that a large ε costs no digits
     residual: Singles
     rise: Singles
     fall: Singles
@@ -27,7 +28,7 @@ class Smo(Struct):
 
 def new_smo() -> Smo:
     arrays = {name: aligned(LARGEST_BLOCK, np.float32) for name in ("residual", "rise", "fall", "diagonal")}
-    return Smo(beta=aligned(LARGEST_BLOCK), **arrays)
+    return Smo(beta=aligned(LARGEST_BLOCK), edge=aligned(LARGEST_BLOCK), **arrays)
 
 
 @inlined
@@ -43,8 +44,8 @@ def _keys(values: Vector, places: Vector) -> Vector:
 
 @inlined
 def _place(smo: Smo, dual: Dual, row: int, place: int, beta: float) -> None:
-    smo.beta[place] = beta
-    smo.rise[place], smo.fall[place] = slopes(beta, dual.lower[row], dual.upper[row], dual.epsilon)
+    rise, fall = slopes(beta, dual.lower[row], dual.upper[row], dual.epsilon)
+    smo.beta[place], smo.rise[place], smo.fall[place] = beta, rise - smo.edge[place], fall - smo.edge[place]
 
 
 @compiled
@@ -55,7 +56,8 @@ def smo_round(smo: Smo, dual: Dual, block: Block, tol: float, limit: int) -> int
     middle, i, top = (dual.top + dual.bottom) / 2, 0, -FAR
     for t in range(count):
         row = rows[t]
-        residual[t], diagonal[t] = dual.residual[row] - middle, matrix[t * stride + t] / 2
+        smo.edge[t] = np.copysign(dual.epsilon, middle - dual.residual[row])
+        residual[t], diagonal[t] = dual.residual[row] - middle + smo.edge[t], matrix[t * stride + t] / 2
         _place(smo, dual, row, t, dual.beta[row])
         if residual[t] + rise[t] > top:
             i, top = t, residual[t] + rise[t]

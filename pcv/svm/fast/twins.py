@@ -31,7 +31,7 @@ def new_twins(count: int) -> Twins:
 
 @inlined
 def _mix(mixed: int, value: float) -> int:
-    mixed = (mixed ^ np.float64(value).view(np.int64)) * 0x2545F4914F6CDD1D
+    mixed = (mixed ^ int(np.float64(value).view(np.int64))) * 0x2545F4914F6CDD1D
     return mixed ^ (mixed >> 32)
 
 

@@ -15,7 +15,7 @@ from numba.extending import register_jitable
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Nothing compiled allocates, so it needs no reference counts. Without fastmath, sums keep their written order.
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _SOURCES = ("native/*.py", "fast/*.py", "panels.py", "formula.py", "kernels.py")
 
 
@@ -58,7 +58,7 @@ class Entry:
 
     def __init__(self, function: Callable[..., Any], signature: tuple[Any, ...] = ()) -> None:
         self._signature = signature or (next(iter(function.__annotations__.values()))._numba_type_,)
-        self._dispatcher = njit(nogil=True, **_OPTIONS)(function)
+        self._dispatcher: Any = njit(nogil=True, **_OPTIONS)(function)
         # numba tries NUMBA_CACHE_DIR, the package's folder and the user's cache folder, and raises if none is writable.
         with suppress(RuntimeError):
             self._dispatcher._cache = _Cache(function)

@@ -113,7 +113,7 @@ def _unbox(kind: StructType, instance: Any, boxer: Any) -> NativeValue:
 class _Fields(AttributeTemplate):
     key = StructType
 
-    def generic_resolve(self, kind: StructType, name: str) -> Any:
+    def generic_resolve(self, kind: StructType, name: str) -> Any:  # type: ignore[override]
         return kind.fields.get(name)
 
 

@@ -9,16 +9,16 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from llvmlite import ir
-from numba import config, types
+from numba import types
 from numba.core import cgutils
-from numba.core.codegen import get_host_cpu_features
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 Vector: TypeAlias = Any
 
 LANES = 16
 # Four wide vectors of doubles fill half of the registers. No result depends on their width.
-WIDE = 32 if "+avx512f" in (get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES) else 8
+WIDE = 32 if "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2] else 8
 PADDING = 32  # arrays are padded to this, a multiple of both
 
 _I32 = ir.IntType(32)
@@ -68,7 +68,7 @@ def _operation(name: str, emit: Callable[..., Any], result: Callable[..., Any] =
                 ]
             return emit(builder, *values) or context.get_dummy_value()
 
-        kinds = tuple(kinds[0]) if len(kinds) == 1 and isinstance(kinds[0], types.BaseTuple) else kinds
+        kinds = kinds[0].types if len(kinds) == 1 and hasattr(kinds[0], "types") else kinds  # numba may pack them
         return result(*kinds)(types.StarArgTuple.from_types(kinds)), generate
 
     define.__name__ = name
@@ -85,6 +85,10 @@ def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
 
 def _is_integer(vector: Any) -> bool:
     return isinstance(vector.type.element, ir.IntType)
+
+
+def _add(builder: Any, left: Any, right: Any) -> Any:
+    return (builder.add if _is_integer(left) else builder.fadd)(left, right)
 
 
 def _compare(builder: Any, symbol: str, left: Any, right: Any) -> Any:
@@ -107,7 +111,7 @@ def _define_operator(function: Any, emit: Callable[..., Any], compares: bool = F
         lower_builtin(function, *operands)(generate)
 
 
-_define_operator(operator.add, lambda b, x, y: b.add(x, y) if _is_integer(x) else b.fadd(x, y))
+_define_operator(operator.add, _add)
 _define_operator(operator.sub, ir.IRBuilder.fsub)
 _define_operator(operator.mul, ir.IRBuilder.fmul)
 _define_operator(operator.truediv, ir.IRBuilder.fdiv)
@@ -171,10 +175,7 @@ def _prefetch(builder: Any, pointer: Any) -> None:
     builder.call(cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0"), arguments)
 
 
-@intrinsic
-def transpose(context: Any, source: Any, target: Any, stride: Any) -> Any:
-    """Copies a square of LANES rows, transposed, between two places in a matrix."""
-
+def _transposition(context: Any, source: Any, target: Any, stride: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         element = context.get_value_type(source.dtype)
         side = 512 // source.dtype.bitwidth  # a cache line
@@ -198,6 +199,7 @@ def transpose(context: Any, source: Any, target: Any, stride: Any) -> Any:
 load = _loader("load", LANES)
 load_wide = _loader("load_wide", WIDE)
 store = _operation("store", _store, lambda pointer, vector: types.none)
+transpose: Any = intrinsic(_transposition)  # copies a square of LANES rows, transposed, within a matrix
 prefetch = _operation("prefetch", _prefetch, lambda pointer: types.none)
 
 doubles = _filler("doubles", types.float64, LANES)
@@ -223,7 +225,7 @@ minimum = _operation("minimum", _chooser("<"))
 
 largest = _reducer("largest", _chooser(">"))
 smallest = _reducer("smallest", _chooser("<"))
-total = _reducer("total", lambda b, x, y: b.add(x, y) if _is_integer(x) else b.fadd(x, y))
+total = _reducer("total", _add)
 
 mask_bits = _operation("mask_bits", _mask_bits, lambda mask: types.int64)  # a comparison's lanes as a number's bits
 lowest_bit = _operation(
