@@ -35,7 +35,7 @@ class _Engine(NamedTuple):
 
 
 _ENGINES = {
-    "fast": _Engine(1e-6, 5e-8, 4e-10, 4e-11, 0.4, _Solving(1.3e-11, 0.1, 0.8, 55), _Solving(1.7e-12, 0.7, 1.0, 80)),
+    "fast": _Engine(7e-7, 6e-8, 3e-10, 4e-11, 0.33, _Solving(7e-12, 0.1, 0.95, 60), _Solving(2e-12, 0.7, 1.0, 80)),
     "libsvm": _Engine(5e-5, 4e-7, 4e-9, 7e-10, 0.1, _Solving(5e-11, 0.7, 0.4, 1.2), _Solving(1.2e-10, 1.2, 1.4, 6.6)),
 }
 
