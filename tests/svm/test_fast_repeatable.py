@@ -82,3 +82,12 @@ def test_a_walk_resumes_from_any_checkpoint(job, monkeypatch):
     for state in [*recorder.states[:: len(recorder.states) // 15], recorder.states[-1]]:
         for space in (used, Space(points, PLENTY)):
             np.testing.assert_array_equal(answer(space, problems, walk, Recorder(state)), expected)
+
+
+def test_free_rows_that_take_turns_resume_in_their_turn():
+    rng = np.random.default_rng(0)
+    points, problem = rng.normal(size=(4500, 5)), Problem(np.arange(4500), rng.normal(size=4500), np.ones(4500))
+    walk, recorder = Walk("epsilon-svr", Kernel(gamma=10), (Step(4, 0.01),)), Recorder()
+    expected = answer(Space(points, PLENTY), [problem], walk, recorder)
+    state = next(state for state in recorder.states if state["rounds_turn"] and not state["walker_problem"])
+    np.testing.assert_array_equal(answer(Space(points, 0), [problem], walk, Recorder(state)), expected)

@@ -66,22 +66,22 @@ def _newton(rounds: Rounds, dual: Dual, gram: Gram, cost: float, tol: float) -> 
 def _working_set(rounds: Rounds, dual: Dual, free: int) -> int:
     """The free rows, which are listed already, and the worst violators; or all rows, if most are free.
 
-    SMO crawls unless it sees the free rows together. If they are too many, they take turns in as large a block as fits.
+    SMO crawls unless it sees the free rows together. If there are too many, they take turns in half of the largest block.
     """
     rows, wanted = rounds.rows, 16 + min(free // 16, 128) + min(dual.count // 256, 128)
     if dual.count <= LARGEST_BLOCK and 2 * free > dual.count:
         for row in range(dual.count):
             rows[row] = row
         return dual.count
-    seats = LARGEST_BLOCK - 2 * wanted
-    if free > seats:
-        first = rounds.turn % free
-        for k in range(seats):
-            rows[free + k] = rows[(first + k) % free]
-        for k in range(seats):
-            rows[k] = rows[free + k]
-        rounds.turn = first + seats
-    return add_violators(dual, rows, min(free, seats), wanted)
+    if free + 2 * wanted <= LARGEST_BLOCK:
+        return add_violators(dual, rows, free, wanted)
+    seats, first = LARGEST_BLOCK // 2, rounds.turn % free
+    for k in range(seats):
+        rows[free + k] = rows[(first + k) % free]
+    for k in range(seats):
+        rows[k] = rows[free + k]
+    rounds.turn = first + seats
+    return add_violators(dual, rows, seats, seats // 2)
 
 
 @compiled
