@@ -99,7 +99,7 @@ def growth(*sizes: str) -> None:
 
 
 def stages() -> None:
-    parts = ("reading", "compiling", "report")
+    parts = ("reading", "compiling", "refit", "report")
     print(
         "| command | rows | start-up | reading | loading the solver | search | refit | report | whole |\n|---|"
         + "---:|" * 8
@@ -128,19 +128,10 @@ def stages() -> None:
             ("tune", "data.csv", *grid),
         ):
             run = job(*words)
-            reading, loading, report = (run.pop(part, 0) for part in parts)
-            wall, total, _, imports, refit = (
-                run.pop(part, 0) for part in ("wall", "total", "peak", "imports", "refit")
-            )
-            split = [
-                wall - reading - loading - report - refit - sum(run.values()),
-                reading,
-                loading,
-                sum(run.values()),
-                refit,
-                report,
-                wall,
-            ]
+            work = sum(run[stage] for stage in run.keys() - {*parts, "imports", "total", "wall", "peak"})
+            reading, loading, refit, report = (run.get(part, 0) for part in parts)
+            split = [reading, loading, work, refit, report]
+            split = [run["wall"] - sum(split), *split, run["wall"]]
             print(f"| {words[0]} | {rows:,} | {' | '.join(f'{seconds:.2f}' for seconds in split)} |", flush=True)
         for words in (
             ("predict", "run", "data.csv"),

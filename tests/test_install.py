@@ -24,7 +24,11 @@ def repository(tmp_path_factory):
     shutil.copytree(ROOT / "pcv", copy / "pcv", ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("setup.cfg", "pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, copy)
-    for words in (["init"], ["add", "."], ["-c", "user.name=t", "-c", "user.email=t@example.org", "commit", "-m", "All"]):
+    for words in (
+        ["init"],
+        ["add", "."],
+        ["-c", "user.name=t", "-c", "user.email=t@example.org", "commit", "-m", "All"],
+    ):
         call("git", *words, cwd=copy)
     return copy
 

@@ -97,13 +97,17 @@ def _refusals(s: TuneSettings, dataset: Dataset) -> list[tuple[Any, str]]:
     by_row, in_order = s.membership or dataset.weights is not None, s.split in ("blocked", "forward")
     mixed_sides = kind == "classes" and classes > 2 and s.multiclass in ("ovr", "tree")
     return [
+        (least_squares and s.kernel == "sigmoid", "a least-squares model can't use the sigmoid kernel. Use rbf."),
         (
             least_squares and s.engine == "libsvm",
-            "LIBSVM has no least-squares model, nor pcv one with a sigmoid kernel",
+            "LIBSVM has no least-squares model. Leave out --engine.",
         ),
         (s.engine == "fast" and nu, f"the fast engine has no {s.model}. Leave out --engine."),
         (s.engine == "fast" and s.kernel == "sigmoid", "the fast engine has no sigmoid kernel. Leave out --engine."),
-        (s.engine == "libsvm" and by_row, "LIBSVM has no weights per row, which need the fast engine and its models"),
+        (
+            s.engine == "libsvm" and by_row,
+            "LIBSVM has no weights per row. Use a --model and --kernel of the fast engine.",
+        ),
         (nu and s.class_weight, f"{s.model} has no C for --class-weight to multiply. Use --model c-svc."),
         (
             s.engine == "libsvm" and s.class_weight and mixed_sides,

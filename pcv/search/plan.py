@@ -140,6 +140,6 @@ def check_memory(plan: Plan, memory: int) -> None:
     if (needed := matrix_bytes(plan)) > memory:
         fitting = int(len(plan.train_rows) * (memory / needed) ** 0.5)
         raise InputError(
-            f"this model factorises a matrix of {needed / 2**30:.2f} GiB, and a worker has {memory / 2**30:.2f}."
+            f"this model factorises a matrix of {needed / 2**20:,.0f} MB, and a worker has {memory / 2**20:,.0f}."
             f" Use --subsample {fitting} or less, or raise --mem-per-rank."
         )

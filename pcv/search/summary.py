@@ -82,6 +82,7 @@ def result_lines(summary: dict[str, Any]) -> list[str]:
         )
     if test := summary["test"]:
         lines.append(f"Test {metric}: {test['score']:.6g}, on {counted(test['rows'], 'row')}")
+        lines[-1] = lines[-1].replace(": nan,", ": undefined")
     if blocked := summary.get("blocked"):
         lines.append(
             f"Blocked {metric}: {blocked['score']:.6g}. Neighbouring rows are near-copies, which flatters shuffled "

@@ -71,17 +71,18 @@ def dual_coefficients(model: Model) -> np.ndarray:
     return table
 
 
+def _spelled(numbers: np.ndarray, form: str) -> np.ndarray:
+    """Spelling a number is the slow part, and most of them come many times."""
+    distinct, which = np.unique(numbers, return_inverse=True)
+    return np.array(list(map(form.format, distinct.tolist())), object)[which]
+
+
 def write_model(path: Path, model: Model) -> None:
     order = np.argsort(model.support_target, kind="stable") if model.scheme.classes else slice(None)
     support = csr_array(model.support)[order]
-    # Real features take few distinct values, and spelling a float is the slow part.
-    values, which = np.unique(support.data, return_inverse=True)
-    names = np.array([f"{index}:" for index in _indices(model).tolist()], object)
-    entries = (names[support.indices] + np.array(list(map(repr, values.tolist())), object)[which]).tolist()
-    vectors = [
-        " ".join([*map(repr, coefficients), *entries[start:end]])
-        for coefficients, start, end in zip(dual_coefficients(model)[order].tolist(), support.indptr, support.indptr[1:])
-    ]
+    entries = _spelled(_indices(model)[support.indices], "{}:") + _spelled(support.data, "{}")
+    coefficients = _spelled(dual_coefficients(model)[order], "{}").tolist()
+    vectors = [" ".join([*own, *entries[a:b]]) for own, a, b in zip(coefficients, support.indptr, support.indptr[1:])]
     with replacing(path) as draft:
         draft.write_text("\n".join([*_header(model), *vectors]) + "\n")
 

@@ -87,8 +87,8 @@ def test_rivals_alone_are_reported(pcv, write_table):
 def test_what_cannot_be_compared_is_refused_before_any_work(pcv, write_table):
     rows, classes = blobs()
     assert "needs classes" in pcv("compare", write_table(rows, rows.sum(axis=1))).refusal()
-    data = write_table(rows, classes, unit=np.arange(90) % 5)
-    assert "within each fold's training rows" in pcv("compare", data, "--group", "unit").refusal()
+    data = write_table(rows, classes, unit=np.arange(90) % 2)
+    assert "within each fold's training rows" in pcv("compare", data, "--group", "unit", "--folds", 2).refusal()
     assert "fewer --hidden" in pcv("compare", data, "--hidden", 10**6).refusal()
     assert "not above 1" in pcv("compare", data, "--fuzzifier", 1).refusal()
     assert not list(Path().glob("pcv-*"))
