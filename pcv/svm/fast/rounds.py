@@ -66,7 +66,7 @@ def _newton(rounds: Rounds, dual: Dual, gram: Gram, cost: float, tol: float) -> 
 def _working_set(rounds: Rounds, dual: Dual, free: int) -> int:
     """The free rows, which are listed already, and the worst violators; or all rows, if most are free.
 
-    SMO crawls unless it sees the free rows together. If there are too many, they take turns in half of the largest block.
+    SMO crawls unless it sees the free rows together. Too many for a block take turns in one half of it.
     """
     rows, wanted = rounds.rows, 16 + min(free // 16, 128) + min(dual.count // 256, 128)
     if dual.count <= LARGEST_BLOCK and 2 * free > dual.count:
