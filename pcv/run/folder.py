@@ -130,6 +130,8 @@ class Folder:
             )
         else:
             self._job["files"] = held["files"]
+            if held["grid"] != self._job["grid"] and (self.path / SUMMARY).exists():
+                write_json(self.path / SUMMARY, read_json(self.path, SUMMARY) | {"complete": False})
         write_json(self.path / JOB, self._job)
         with replacing(self.path / CONFIG) as draft:
             config = {"command": settings.command} | settings.stored("job", "grid", "input")

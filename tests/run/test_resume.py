@@ -106,6 +106,13 @@ def test_another_job_is_refused_with_the_difference(pcv, data):
     assert "--cost 8" in pcv("tune", data, "--cost", "1", *GRID[2:], "--out", "run").refusal()
 
 
+def test_a_wider_grid_that_dies_is_not_taken_for_finished(pcv, data, monkeypatch):
+    pcv("tune", data, *GRID, "--out", "run")
+    monkeypatch.setattr(Journal, "add", None)
+    assert pcv("tune", data, "--cost", "1,8,64", *GRID[2:], "--out", "run").status == 1
+    assert "stopped" in pcv("status", "run").out
+
+
 def test_a_users_files_are_never_lost(pcv, data, tmp_path):
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine" / "results.csv").write_text("mine")
