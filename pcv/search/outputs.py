@@ -10,7 +10,7 @@ from pcv.run.folder import Folder
 from pcv.search import compound
 from pcv.search.inputs import labelled_rows
 from pcv.search.metrics import Metric
-from pcv.search.sums import sums_of
+from pcv.search.sums import class_sums, sums_of
 from pcv.svm import libsvm_files
 from pcv.svm.model import Model
 from pcv.svm.probability import probabilities
@@ -40,19 +40,35 @@ def prediction_columns(schema: Schema, predicted: np.ndarray, chances: np.ndarra
     return columns
 
 
-def model_columns(model: Model, decisions: np.ndarray) -> Columns:
-    chances = probabilities(model.scheme, model.sigmoids, decisions) if len(model.sigmoids) else None
-    return prediction_columns(model.schema, model.scheme.decode(decisions), chances)
+def evaluate(model: Model, metric: Metric, dataset: Dataset) -> tuple[Columns, dict[str, Any] | None]:
+    """The prediction columns; and the score, count and metrics of the rows that have a target, if any do."""
+    scheme, features, known = model.scheme, dataset.features, labelled_rows(dataset)
+    calibrated = len(model.sigmoids) > 0
+    # Many classes have so many pairs that only a block of their decision values fits the memory.
+    if scheme.pairwise and scheme.machines > 1 and metric.name != "auc":
+        decisions, predicted = None, model.predict(features)
+        chances = model.probabilities(features) if calibrated else None
+    else:
+        decisions = model.decide(features)
+        predicted = scheme.decode(decisions)
+        chances = probabilities(scheme, model.sigmoids, decisions) if calibrated else None
+    columns = prediction_columns(model.schema, predicted, chances)
+    if not len(known):
+        return columns, None
+    truth = dataset.truth[known]
+    if decisions is None:
+        metrics = metric.all_of(class_sums(truth, predicted[known], scheme.classes))
+    else:
+        metrics = metric.all_of(sums_of(scheme, truth, decisions[known], truth[0]))
+    return columns, {"score": float(metrics[metric.name]), "rows": len(known), "metrics": metrics}
 
 
-def score_test(folder: Folder, model: Model, metric: Metric, test: Dataset, rows: np.ndarray) -> dict[str, Any]:
+def score_test(folder: Folder, model: Model, metric: Metric, test: Dataset, rows: np.ndarray) -> dict[str, Any] | None:
     """Writes test_predictions.csv, and gives the summary's `test`. `rows` are the test's rows in their file."""
-    decisions, known = model.decide(test.features), labelled_rows(test)
-    truth = test.truth[known]
-    columns = {"row": rows + 1, "actual": spelled(test.schema, test.truth)} | model_columns(model, decisions)
-    write_csv(folder.file("test_predictions.csv"), columns)
-    metrics = metric.all_of(sums_of(model.scheme, truth, decisions[known], truth[0]))
-    return {"score": float(metrics[metric.name]), "rows": len(known), "metrics": metrics}
+    columns, scores = evaluate(model, metric, test)
+    actual = {"row": rows + 1, "actual": spelled(test.schema, test.truth)}
+    write_csv(folder.file("test_predictions.csv"), actual | columns)
+    return scores
 
 
 def save_model(folder: Folder, model: Model) -> list[str]:

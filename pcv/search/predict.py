@@ -13,11 +13,10 @@ from pcv.data.spelling import counted
 from pcv.errors import InputError
 from pcv.run.folder import SUMMARY, read_json
 from pcv.search.choices import class_number
-from pcv.search.inputs import labelled_rows, read_for_model
+from pcv.search.inputs import read_for_model
 from pcv.search.metrics import Metric
-from pcv.search.outputs import Columns, model_columns
-from pcv.search.sums import sums_of
-from pcv.svm.model import Model, in_blocks
+from pcv.search.outputs import Columns, evaluate
+from pcv.svm.model import Model
 
 
 @dataclass(frozen=True)
@@ -53,15 +52,14 @@ def predict(folder: Path, files: Sequence[Path], options: PredictOptions) -> Pre
 
 
 def predict_rows(model: Model, summary: dict[str, Any], dataset: Dataset, options: PredictOptions) -> Prediction:
-    decisions = in_blocks(len(dataset), model.schema.width, lambda rows: model.decide(dataset.features[rows]))
-    columns, notes = model_columns(model, decisions), dataset.notes
+    positive = model.schema.labels.index(summary["positive"]) if summary.get("positive") else None
+    metric, notes = Metric(model.schema.kind, summary["metric"], positive), dataset.notes
+    columns, scores = evaluate(model, metric, dataset)
     if options.threshold is not None:
         columns |= _warnings(model, summary, columns, options.threshold, options.normal)
-    if len(known := labelled_rows(dataset)):
-        positive = model.schema.labels.index(summary["positive"]) if summary.get("positive") else None
-        metric, truth = Metric(model.schema.kind, summary["metric"], positive), dataset.truth[known]
-        score = metric.of(sums_of(model.scheme, truth, decisions[known], truth[0]))
-        notes += (f"Against the file's own target, {metric.name} is {score:.6g} on {counted(len(known), 'row')}.",)
+    if scores:
+        rows = counted(scores["rows"], "row")
+        notes += (f"Against the file's own target, {metric.name} is {scores['score']:.6g} on {rows}.",)
     return Prediction(columns, notes)
 
 

@@ -6,7 +6,12 @@ from pcv.svm.schemes import Scheme
 
 
 def class_sums(truth: np.ndarray, predicted: np.ndarray, classes: int, auc: float = np.nan) -> np.ndarray:
-    """Per class the hits, the actual rows and the predicted rows; then the AUC, and 1 if there is one."""
+    """Per class the hits, the actual rows and the predicted rows; then the AUC, and 1 if there is one.
+
+    A class that the model doesn't know (−1) counts as one more, which is never hit.
+    """
+    if (truth < 0).any():
+        truth, classes = np.where(truth < 0, classes, truth), classes + 1
     truth, predicted = truth.astype(np.int64), predicted.astype(np.int64)
     counts = [np.bincount(rows, minlength=classes) for rows in (truth[truth == predicted], truth, predicted)]
     return np.concatenate([*counts, [0.0, 0.0] if np.isnan(auc) else [auc, 1.0]])
@@ -44,12 +49,11 @@ def mean_auc(scheme: Scheme, truth: np.ndarray, decisions: np.ndarray) -> float:
 
 
 def sums_of(scheme: Scheme, truth: np.ndarray, decisions: np.ndarray, origin: float = 0.0) -> np.ndarray:
-    """The sums of any kind of target. A class that the model doesn't know (−1) counts as one more, never hit."""
+    """The sums of any kind of target."""
     if scheme.kind == "quantity":
         return quantity_sums(truth, decisions[:, 0], origin)
     if scheme.kind == "labels":
         return label_sums(truth, decisions)
     known = truth >= 0
     auc = mean_auc(scheme, truth[known], decisions[known])
-    classes = scheme.classes + (not known.all())
-    return class_sums(np.where(known, truth, scheme.classes), scheme.decode(decisions), classes, auc)
+    return class_sums(truth, scheme.decode(decisions), scheme.classes, auc)

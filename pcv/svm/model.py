@@ -57,7 +57,10 @@ class Model:
         """A row of decision values for each row."""
         from pcv.svm.kernels import decide
 
-        return decide(self.kernel, self.support, self.machines, self.scaled(features))
+        def of(rows: slice) -> np.ndarray:
+            return decide(self.kernel, self.support, self.machines, self.scaled(features[rows]))
+
+        return in_blocks(features.shape[0], features.size // max(features.shape[0], 1), of)
 
     def predict(self, features: Matrix) -> np.ndarray:
         """Targets as a Dataset holds them: class numbers, quantities, or rows of 0/1."""

@@ -1,5 +1,7 @@
 """Inputs that break other tools."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from sklearn import datasets
@@ -129,3 +131,16 @@ def test_uneven_classes_name_a_better_metric(pcv, blobs, write_table):
 def test_bad_usage_gets_one_message_and_leaves_nothing(pcv, blobs, write_table, tmp_path, options, message):
     assert message in pcv("tune", write_table(*blobs), *options).refusal()
     assert [path.name for path in tmp_path.iterdir()] == ["data.csv"]
+
+
+def test_a_million_sparse_features_are_never_made_dense(pcv, tmp_path):
+    random = np.random.default_rng(0)
+    rare = np.sort(random.choice(np.arange(3, 10**6), (600, 5), replace=False))
+    lines = [f"{n % 2} {1 + n % 2}:1 {' '.join(f'{index}:1' for index in row)}\n" for n, row in enumerate(rare)]
+    (tmp_path / "wide").write_text("".join(lines))
+    tracemalloc.start()
+    ran = pcv("tune", "wide", *ONE, "--folds", "2", "--threads", "1", "--test", "wide", report=True)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert ran.summary["best"]["score"] == ran.summary["test"]["score"] == 1
+    assert peak < 600 * 10**6 * 8 / 10
