@@ -1,59 +1,74 @@
-"""What a task sends back for a cell: sums that add up over folds, and from which every metric follows."""
+"""What a task sends back for a cell: sums that add up over folds, and from which every metric follows.
+
+Predictions and decisions may have a first axis of cells, which the sums then have too.
+"""
 
 import numpy as np
 
 from pcv.svm.schemes import Scheme
 
 
-def class_sums(truth: np.ndarray, predicted: np.ndarray, classes: int, auc: float = np.nan) -> np.ndarray:
+def class_sums(truth: np.ndarray, predicted: np.ndarray, classes: int, auc: np.ndarray | float = np.nan) -> np.ndarray:
     """Per class the hits, the actual rows and the predicted rows; then the AUC, and 1 if there is one.
 
     A class that the model doesn't know (−1) counts as one more, which is never hit.
     """
     if (truth < 0).any():
         truth, classes = np.where(truth < 0, classes, truth), classes + 1
-    truth, predicted = truth.astype(np.int64), predicted.astype(np.int64)
-    counts = [np.bincount(rows, minlength=classes) for rows in (truth[truth == predicted], truth, predicted)]
-    return np.concatenate([*counts, [0.0, 0.0] if np.isnan(auc) else [auc, 1.0]])
+    by_cell = np.atleast_2d(predicted).astype(np.int64)
+    slots, sums = by_cell + classes * np.arange(len(by_cell))[:, None], np.empty((len(by_cell), 3 * classes + 2))
+    for start, counted in ((0, slots[by_cell == truth]), (2 * classes, slots.ravel())):
+        sums[:, start : start + classes] = np.bincount(counted, minlength=len(sums) * classes).reshape(-1, classes)
+    sums[:, classes : 2 * classes] = np.bincount(truth.astype(np.int64), minlength=classes)
+    sums[:, -2], sums[:, -1] = np.where(np.isnan(auc), 0, auc), ~np.isnan(auc)
+    return sums.reshape(*predicted.shape[:-1], -1)
 
 
 def quantity_sums(truth: np.ndarray, predicted: np.ndarray, origin: float) -> np.ndarray:
     """n, Σe², Σ|e|, Σ|e/y|, Σv, Σy, Σv², Σy², Σvy. The last five count from `origin`, lest large values cancel."""
+    predicted = np.ascontiguousarray(predicted)
     errors, v, y = np.abs(predicted - truth), predicted - origin, truth - origin
-    relative = (errors / np.abs(truth)).sum() if truth.all() else np.nan
-    squares = [(left * right).sum() for left, right in ((v, v), (y, y), (v, y))]
-    return np.array([len(y), (errors**2).sum(), errors.sum(), relative, v.sum(), y.sum(), *squares])
+    relative = errors / (np.abs(truth) if truth.all() else np.nan)
+    sums = np.empty((*predicted.shape[:-1], 9))
+    for place, term in enumerate((np.ones(len(y)), errors**2, errors, relative, v, y, v * v, y * y, v * y)):
+        sums[..., place] = term.sum(axis=-1)
+    return sums
 
 
 def label_sums(truth: np.ndarray, decisions: np.ndarray) -> np.ndarray:
     """n, and summed over rows: the share of wrong labels, the ranking's average precision, and all labels right."""
     wrong, relevant = (decisions > 0) != truth, truth > 0
-    precision = np.zeros(len(truth))
+    precision = np.zeros(decisions.shape[:-1])
     for label in range(truth.shape[1]):
-        above = decisions >= decisions[:, label, None]
-        precision += relevant[:, label] * (above & relevant).sum(axis=1) / above.sum(axis=1)
+        above = decisions >= decisions[..., label, None]
+        precision += relevant[:, label] * (above & relevant).sum(axis=-1) / above.sum(axis=-1)
     counts = relevant.sum(axis=1)
     precision = np.where(counts > 0, precision / np.maximum(counts, 1), 1)
-    return np.array([len(truth), wrong.mean(axis=1).sum(), precision.sum(), (~wrong.any(axis=1)).sum()])
+    terms = (np.ones_like(precision), wrong.mean(axis=-1), precision, ~wrong.any(axis=-1))
+    return np.stack([term.sum(axis=-1) for term in terms], axis=-1)
 
 
-def mean_auc(scheme: Scheme, truth: np.ndarray, decisions: np.ndarray) -> float:
+def mean_auc(scheme: Scheme, truth: np.ndarray, decisions: np.ndarray) -> np.ndarray | float:
     """The mean over machines, each on the rows of its own classes; NaN if none has both sides."""
     areas = []
-    for values, (rows, signs) in zip(decisions.T, scheme.parts(truth)):
-        positives, negatives = values[rows[signs > 0]], np.sort(values[rows[signs < 0]])
-        if len(positives) and len(negatives):
-            below = sum(np.searchsorted(negatives, positives, side).sum() for side in ("left", "right"))
-            areas.append(below / (2 * len(positives) * len(negatives)))
-    return sum(areas) / len(areas) if areas else np.nan
+    for machine, (rows, signs) in enumerate(scheme.parts(truth)):
+        values = np.atleast_2d(decisions[..., machine])
+        positives, negatives = (np.sort(values.take(rows[side], axis=1)) for side in (signs > 0, signs < 0))
+        if positives.size and negatives.size:
+            below = [
+                low.searchsorted(high) + low.searchsorted(high, "right") for high, low in zip(positives, negatives)
+            ]
+            areas.append(np.sum(below, axis=1) / (2 * positives.shape[1] * negatives.shape[1]))
+    return (sum(areas) / len(areas)).reshape(decisions.shape[:-2])[()] if areas else np.nan
 
 
 def sums_of(scheme: Scheme, truth: np.ndarray, decisions: np.ndarray, origin: float = 0.0) -> np.ndarray:
     """The sums of any kind of target."""
     if scheme.kind == "quantity":
-        return quantity_sums(truth, decisions[:, 0], origin)
+        return quantity_sums(truth, decisions[..., 0], origin)
     if scheme.kind == "labels":
         return label_sums(truth, decisions)
     known = truth >= 0
-    auc = mean_auc(scheme, truth[known], decisions[known])
-    return class_sums(truth, scheme.decode(decisions), scheme.classes, auc)
+    auc = mean_auc(scheme, truth[known], decisions if known.all() else decisions[..., known, :])
+    predicted = scheme.decode(decisions.reshape(-1, scheme.machines)).reshape(decisions.shape[:-1])
+    return class_sums(truth, predicted, scheme.classes, auc)

@@ -95,11 +95,11 @@ class Fit:
             return {"decisions": decisions, "predictions": decode(decisions)}
         if self.answer == "sums" and (self.auc or scheme.machines == 1 or scheme.kind == "labels"):
             by_cell = decide(slice(None)).swapaxes(0, 1)
-            return {"sums": np.array([sums_of(scheme, truth, values, dataset.truth[0]) for values in by_cell])}
+            return {"sums": sums_of(scheme, truth, by_cell, dataset.truth[0])}
         predictions = in_blocks(len(truth), len(machines.offsets), lambda rows: decode(decide(rows)))
         if self.answer == "predictions":
             return {"predictions": predictions}
-        return {"sums": np.array([class_sums(truth, predicted, scheme.classes) for predicted in predictions.T])}
+        return {"sums": class_sums(truth, predictions.T, scheme.classes)}
 
     def _model(self, dataset: Dataset, training: Training, space: "Space", machines: Machines) -> Model:
         sparse = machines.coefficients

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import combinations
 
 import numpy as np
 
@@ -37,7 +38,7 @@ class Scheme:
                 yield everything, 2 * column - 1
         elif self.pairwise:
             members = [np.flatnonzero(target == number) for number in range(self.classes)]
-            for first, second in zip(*np.triu_indices(self.classes, 1)):
+            for first, second in combinations(range(self.classes), 2):
                 rows = np.concatenate([members[first], members[second]])
                 yield rows, np.where(target[rows] == first, 1.0, -1.0)
         else:
