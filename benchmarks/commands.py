@@ -1,7 +1,7 @@
 """Whole commands by the wall clock, start-up, refit and report included. Each prints a Markdown table.
 
 python commands.py peer [SET...]    `mpirun -n 2 pcv-tune` against a GridSearchCV(n_jobs=2) script
-python commands.py ranks [SET]      1, 2 and 8 ranks on the same search
+python commands.py ranks SET 1,2,8 [FLAG...]    the same search on so many ranks, in 1 GB each
 python commands.py growth           20,000 to 200,000 generated rows in 1 GB
 python commands.py stages           where each command's time goes, on a small input and on ten times as much
 """
@@ -81,12 +81,12 @@ def peer(*names: str) -> None:
         print(f"| {name} | {theirs:.1f} | {ours:.2f} | {theirs / ours:.1f}× |", flush=True)
 
 
-def ranks(name: str = "a9a") -> None:
+def ranks(name: str = "spambase", counts: str = "1,2,8", *more: str) -> None:
     print("| ranks | search, s | speedup | whole command, s | peak MB |\n|---|---:|---:|---:|---:|")
-    flags, found = prepared(name)[0], {}
-    for count in (1, 2, 8):
-        found[count] = run = job("tune", "data.csv", *flags, "--mem-per-rank", "1G", ranks=count)
-        speedup = found[1]["search"] / run["search"]
+    flags, found = prepared(name)[0], []
+    for count in map(int, counts.split(",")):
+        found.append(run := job("tune", "data.csv", *flags, *more, "--mem-per-rank", "1G", ranks=count))
+        speedup = found[0]["search"] / run["search"]
         print(f"| {count} | {run['search']:.1f} | {speedup:.2f}× | {run['wall']:.1f} | {run['peak']:.0f} |", flush=True)
 
 

@@ -18,11 +18,13 @@ from pcv.data.dataset import Dataset, Schema
 from pcv.data.splits import by_number
 from pcv.run.tune_settings import TuneSettings
 from pcv.run.values import size
+from pcv.search.compiled import code_fingerprint
 from pcv.search.experiment import Experiment
 from pcv.search.metrics import Metric
 from pcv.search.rounds import Search as Cells
 from pcv.search.rounds import once, run_searches
 from pcv.search.session import Session
+from pcv.search.task import Fit
 from pcv.svm.method import Cell, Method
 
 
@@ -43,6 +45,7 @@ def measure(engine: str, search: Search, memory: int, executor: Executor) -> dic
     with tempfile.TemporaryDirectory() as folder, Session(executor, quiet=True) as session:
         session.open(TuneSettings(out=Path(folder)), "benchmark", {})
         session.warm_up()
+        code_fingerprint(Fit.__module__)  # like the imports, this is done once in a process
         start = time.process_time()
         shared = session.share(Dataset(search["features"], target, schema), splits)
         experiment = Experiment(*shared, method, Metric.named(schema.kind, None))

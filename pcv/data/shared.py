@@ -46,6 +46,7 @@ class SharedData:
 @dataclass(frozen=True)
 class SharedSplit:
     path: Path = field(repr=False)
+    neighbours: str = field(repr=False)  # the fingerprint of all the splits in its file
     start: int = field(repr=False)  # where its training rows, then its held-out rows, begin
     fingerprint: str
     train_size: int
@@ -59,10 +60,9 @@ def data_handle(path: Path, dataset: Dataset) -> SharedData:
 
 def split_handles(path: Path, splits: Sequence[Split]) -> tuple[SharedSplit, ...]:
     starts = np.cumsum([0] + [len(split.train) + len(split.held_out) for split in splits])
-    return tuple(
-        SharedSplit(path, int(start), digest(*(np.asarray(rows, np.int64) for rows in split)), *map(len, split))
-        for start, split in zip(starts, splits)
-    )
+    own = [digest(*(np.asarray(rows, np.int64) for rows in split)) for split in splits]
+    all_of = digest(own)
+    return tuple(SharedSplit(path, all_of, int(starts[n]), own[n], *map(len, split)) for n, split in enumerate(splits))
 
 
 def write_shared(path: Path, dataset: Dataset | None, splits: Sequence[Split]) -> None:
@@ -85,7 +85,11 @@ def map_dataset(path: Path) -> Dataset:
         return read_dataset(file, _mapped)
 
 
-def read_split(path: Path, handle: SharedSplit) -> Split:
+def map_split_rows(path: Path) -> np.ndarray:
     with h5py.File(path, "r", locking=False) as file:
-        rows = file["split_rows"][handle.start : handle.start + handle.train_size + handle.held_out_size]
-    return Split(*np.split(rows.astype(np.int64), [handle.train_size]))
+        return _mapped(file["split_rows"])
+
+
+def cut_split(split_rows: np.ndarray, handle: SharedSplit) -> Split:
+    rows = split_rows[handle.start : handle.start + handle.train_size + handle.held_out_size].astype(np.int64)
+    return Split(rows[: handle.train_size], rows[handle.train_size :])

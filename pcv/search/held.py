@@ -1,14 +1,16 @@
 """What a worker holds from task to task: the mapped data, some prepared folds, and one fold's points."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from pcv.cluster.work import Context
 from pcv.data.dataset import Dataset, Matrix
-from pcv.data.shared import SharedData, SharedSplit, digest, map_dataset, read_split
+from pcv.data.shared import SharedData, SharedSplit, cut_split, digest, map_dataset, map_split_rows
 from pcv.data.splits import Split
 from pcv.svm.method import Method
 from pcv.svm.model import select
@@ -19,20 +21,26 @@ if TYPE_CHECKING:
 
 _SHARE_FOR_FOLDS = 1 / 8
 _MOST_FOLDS = 64
-_MOST_DATASETS = 16  # each keeps files open
+_MOST_FILES = 32  # each stays open
+
+T = TypeVar("T")
+
+
+def _mapped(context: Context, fingerprint: str, path: Path, read: Callable[[Path], T]) -> T:
+    mapped = context.cache.setdefault("mapped", {})
+    if fingerprint not in mapped:
+        if len(mapped) == _MOST_FILES:
+            del mapped[next(iter(mapped))]
+        mapped[fingerprint] = read(context.local_path(path))
+    return mapped[fingerprint]
 
 
 def dataset(context: Context, data: SharedData) -> Dataset:
-    mapped = context.cache.setdefault("datasets", {})
-    if data.fingerprint not in mapped:
-        if len(mapped) == _MOST_DATASETS:
-            del mapped[next(iter(mapped))]
-        mapped[data.fingerprint] = map_dataset(context.local_path(data.path))
-    return mapped[data.fingerprint]
+    return _mapped(context, data.fingerprint, data.path, map_dataset)
 
 
 def split(context: Context, handle: SharedSplit) -> Split:
-    return read_split(context.local_path(handle.path), handle)
+    return cut_split(_mapped(context, handle.neighbours, handle.path, map_split_rows), handle)
 
 
 def fold(
