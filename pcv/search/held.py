@@ -71,7 +71,8 @@ def _points_key(context: Context, data: SharedData, columns: tuple[int, ...], tr
     """Equal for folds whose scaled points are equal."""
     features, scaler = dataset(context, data).features, training.scaler
     has_gaps = np.isnan((features.data if isinstance(features, csr_array) else features).sum())
-    return digest(data, columns, training.rows, scaler.centre, scaler.reach, scaler.quantiles, has_gaps and scaler.fill)
+    scaling = scaler.centre, scaler.reach, scaler.quantiles, has_gaps and scaler.fill
+    return digest(data, columns, training.rows, training.origin, *scaling)
 
 
 def _fold_bytes(training: Training) -> int:

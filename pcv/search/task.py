@@ -14,7 +14,7 @@ from pcv.run.journal import Arrays
 from pcv.search import costs, held
 from pcv.search.sums import class_sums, sums_of
 from pcv.svm.method import Cell, Method, Unfittable
-from pcv.svm.model import Model, in_blocks
+from pcv.svm.model import Model, in_blocks, select
 from pcv.svm.problem import Machines
 from pcv.svm.training import Training
 
@@ -75,7 +75,7 @@ class Fit:
             "fitted": np.full(cells, bool(training.problems)),
         }
         if self.answer == "model":
-            return result | self._model(dataset, training, space, machines).to_arrays()
+            return result | self._model(dataset, training, machines).to_arrays()
         return result | self._held_out(dataset, training, space, machines)
 
     def _held_out(self, dataset: Dataset, training: Training, space: "Space", machines: Machines) -> Arrays:
@@ -101,19 +101,20 @@ class Fit:
             return {"predictions": predictions}
         return {"sums": class_sums(truth, predictions.T, scheme.classes)}
 
-    def _model(self, dataset: Dataset, training: Training, space: "Space", machines: Machines) -> Model:
+    def _model(self, dataset: Dataset, training: Training, machines: Machines) -> Model:
         sparse = machines.coefficients
         support, places = np.unique(sparse.indices, return_inverse=True)
         coefficients = csr_array((sparse.data, places, sparse.indptr), (sparse.shape[0], len(support)))
+        rows, columns = training.rows[support], np.array(self.columns, np.int64)
         return Model(
             kind=self.method.model,
             kernel=self.method.kernel_at(self.cells[0]),
             schema=dataset.schema,
-            columns=np.array(self.columns, np.int64),
+            columns=columns,
             scaler=training.scaler,
             scheme=training.scheme,
-            support=space.points[support],
-            support_rows=training.rows[support],
-            support_target=dataset.truth[training.rows[support]],
+            support=training.scaler.apply(select(dataset.features[rows], columns)),
+            support_rows=rows,
+            support_target=dataset.truth[rows],
             machines=Machines(coefficients, machines.offsets, machines.converged),
         )

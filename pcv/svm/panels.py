@@ -58,6 +58,11 @@ class Panel(Struct):
     positions: Ints  # beside `values`: which member has the value
 
 
+def sparse_cost(stored: int, count: int) -> int:
+    """What a measure between sparse rows costs, in dense features."""
+    return LOOKUP_FEATURES + 3 * stored // max(count, 1)
+
+
 def as_points(matrix: Matrix) -> Points:
     count, width = matrix.shape
     if isinstance(matrix, np.ndarray):
@@ -65,7 +70,7 @@ def as_points(matrix: Matrix) -> Points:
     if not matrix.has_canonical_format:
         matrix = csr_array(matrix, copy=True)
         matrix.sum_duplicates()
-    cost = LOOKUP_FEATURES + 3 * matrix.nnz // max(count, 1)
+    cost = sparse_cost(matrix.nnz, count)
     arrays = {"values": matrix.data, "starts": matrix.indptr, "features": matrix.indices}
     return Points(count=count, width=width, sparse=1, cost=cost, **arrays)
 

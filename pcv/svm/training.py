@@ -20,6 +20,9 @@ from pcv.svm.weights import class_costs, memberships
 if TYPE_CHECKING:
     from pcv.svm.space import Space
 
+_ENGINES = {"fast": "fast.engine", "libsvm": "libsvm_engine"}
+_TOO_MANY_TO_TABULATE = 8000  # rows; with fewer, a table of their distances is as quick as sparse rows
+
 
 @dataclass(frozen=True)
 class Training:
@@ -33,6 +36,7 @@ class Training:
     shift: float  # a quantity is fitted as (y − shift) / spread
     spread: float
     scaler: Scaler
+    origin: np.ndarray  # if not empty, the points are sparse differences from it
     scheme: Scheme
     problems: tuple[Problem, ...]
     constants: np.ndarray  # per machine: 0 if it has a problem, else ±∞ for the only side that it has rows of
@@ -57,13 +61,28 @@ class Training:
             if not one_sided:
                 costs = class_costs(values, method.class_weight) if scheme.kind == "labels" else 1.0
                 problems.append(Problem(places[part], values, weights[part] * costs))
-        held_out = np.searchsorted(rows, split.held_out)
         return cls(
-            method, rows, places, held_out, target, shift, spread, scaler, scheme, tuple(problems), np.array(constants)
+            method=method,
+            rows=rows,
+            train=places,
+            held_out=np.searchsorted(rows, split.held_out),
+            target=target,
+            shift=shift,
+            spread=spread,
+            scaler=scaler,
+            origin=_origin(features, scaler) if method.kernel == "rbf" else np.empty(0),
+            scheme=scheme,
+            problems=tuple(problems),
+            constants=np.array(constants),
         )
 
     def points(self, features: Matrix) -> Matrix:
-        return self.scaler.apply(features if len(self.rows) == features.shape[0] else features[self.rows])
+        scaled = self.scaler.apply(features if len(self.rows) == features.shape[0] else features[self.rows])
+        if not len(self.origin):
+            return scaled
+        stored = scaled != self.origin
+        columns, starts = np.flatnonzero(stored) % len(self.origin), np.append(0, np.cumsum(stored.sum(axis=1)))
+        return csr_array((scaled[stored] - self.origin[columns], columns, starts), scaled.shape)
 
     def fit(self, space: "Space", cells: Sequence[Cell], checkpoints: Checkpoints) -> Machines:
         """Every machine of the scheme at every cell, deciding in the target's own units."""
@@ -85,7 +104,21 @@ class Training:
         return _with_constants(fitted, np.tile(self.constants, len(cells))) if self.constants.any() else fitted
 
 
-_ENGINES = {"fast": "fast.engine", "libsvm": "libsvm_engine"}
+def _origin(features: Matrix, scaler: Scaler) -> np.ndarray:
+    """The usual value of each feature that has one, if rows differ from those in few places, as one-hot rows do.
+
+    Distances are the same from any origin, and are quicker to take between sparse rows.
+    """
+    from pcv.svm.panels import sparse_cost
+
+    count, width = features.shape
+    if isinstance(features, csr_array) or count < _TOO_MANY_TO_TABULATE:
+        return np.empty(0)
+    usual = (features == scaler.fill).sum(axis=0)  # a value that most rows have is their median
+    common = 2 * usual > count
+    if sparse_cost(count * width - usual[common].sum(), count) >= width:
+        return np.empty(0)
+    return np.where(common, scaler.apply(scaler.fill[None])[0], 0.0)
 
 
 def _scheme(dataset: Dataset, method: Method, scaler: Scaler, features: Matrix, target: np.ndarray) -> Scheme:

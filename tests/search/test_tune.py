@@ -14,6 +14,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, StandardScaler
 from sklearn.svm import SVC, SVR, NuSVC, NuSVR
 
+from pcv.data.load import load_dataset
+from pcv.data.splits import whole
+from pcv.svm import training
+from pcv.svm.method import Method
+
 SMALL = ("--cost", "1,8", "--gamma", "0.125,1")
 ONE = ("--cost", "4", "--gamma", "0.5")
 
@@ -100,6 +105,21 @@ def test_sparse_rows_are_scaled_by_their_largest_magnitude(pcv):
         make_pipeline(MaxAbsScaler(), SVC(C=4, gamma=0.5)), features, target, cv=folds_of(ran)
     )
     assert np.mean(ran.table("held_out.csv")["prediction"] == predicted) > 0.99
+
+
+def test_one_hot_rows_are_measured_as_sparse_ones_with_the_same_answers(pcv, write_table, monkeypatch):
+    random = np.random.default_rng(0)
+    numbers, shop = random.normal(50, 9, (400, 2)), random.integers(80, size=400)
+    path = write_table(numbers, numbers[:, 0] + shop % 3 * 9, shop=[f"shop {n}" for n in shop])
+    options = ("--cost", "4", "--gamma", "0.05", "--epsilon", "0.1", "--tol", "1e-6", "--test", path)
+    dense = pcv("tune", path, *options, "--out", "dense")
+    monkeypatch.setattr(training, "_TOO_MANY_TO_TABULATE", 0)
+    dataset = load_dataset(path)
+    points = training.Training.prepare(dataset, whole(np.arange(400)), Method()).points(dataset.features)
+    assert points.nnz == 3 * 400
+    sparse = pcv("tune", path, *options, "--out", "sparse")
+    for name in ("held_out.csv", "test_predictions.csv"):
+        np.testing.assert_allclose(sparse.table(name)["prediction"], dense.table(name)["prediction"], atol=1e-3)
 
 
 @pytest.mark.parametrize("options", [(), ("--scale", "rank"), ("--scale", "standard", "--membership", "euclidean")])

@@ -72,9 +72,10 @@ def test_random_weighted_problems_meet_the_optimality_conditions(seed):
         assert_optimal(gram, problem, model, step, betas[machine], machines.offsets[machine])
 
 
-def test_more_free_rows_than_a_working_set_holds():
+@pytest.mark.parametrize("padding", [0, 30], ids=["narrow rows take turns", "wide rows get a larger block"])
+def test_more_free_rows_than_a_working_set_holds(padding):
     rng = np.random.default_rng(0)
-    points, problem = rng.normal(size=(4500, 5)), whole(rng.normal(size=4500))
+    points, problem = np.pad(rng.normal(size=(4500, 5)), [(0, 0), (0, padding)]), whole(rng.normal(size=4500))
     machines, _ = solve(points, [problem], "epsilon-svr", Kernel(gamma=6), [(8, 0.01)])
     assert machines.coefficients.nnz > 4200
     beta = machines.coefficients.toarray()[0]

@@ -2,17 +2,19 @@
 
 import numpy as np
 
-from pcv.svm.fast.gram import Gram, gather
+from pcv.svm.fast.gram import CHEAP, Gram, gather
 from pcv.svm.native.compiler import compiled
 from pcv.svm.native.matrices import mirror, padded, restride, stride_for
 from pcv.svm.native.structs import Longs, Singles, Struct, aligned
 from pcv.svm.native.vectors import LANES
+from pcv.svm.panels import Points
 
-LARGEST_BLOCK = 4096
+LARGEST_BLOCK = 8192
 SLACK = 1.5  # idle rows stay until the block is this much larger than it need be
 
 
 class Block(Struct):
+    largest: int
     size: int
     rows: Longs
     filled: int  # how many rows `matrix` holds
@@ -22,13 +24,17 @@ class Block(Struct):
     listed: Longs  # per row of the problem; 0 between calls
 
 
-def new_block(count: int) -> Block:
+def largest_block(points: Points) -> int:
+    """Rows that take turns in a block are fetched again and again, so the larger one pays where they are dear."""
+    return LARGEST_BLOCK if points.cost >= CHEAP else LARGEST_BLOCK // 2
+
+
+def new_block(count: int, largest: int) -> Block:
     room = padded(count)
-    side = min(room, LARGEST_BLOCK)
-    matrix = aligned(side * stride_for(side), np.float32)
-    return Block(
-        rows=np.zeros(side + 1, np.int64), kept=np.zeros(side, np.int64), listed=np.zeros(room, np.int64), matrix=matrix
-    )
+    side = min(room, largest)
+    block = Block(largest=largest, matrix=aligned(side * stride_for(side), np.float32), listed=np.zeros(room, np.int64))
+    block.assign(rows=np.zeros(side + 1, np.int64), kept=np.zeros(side, np.int64))
+    return block
 
 
 @compiled

@@ -1,16 +1,17 @@
 """The fast engine: C-SVC and ε-SVR with the RBF, linear and polynomial kernels. docs/solver.md explains it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from pcv.svm.fast.block import LARGEST_BLOCK
+from pcv.svm.fast.block import largest_block
 from pcv.svm.fast.dual import new_dual
 from pcv.svm.fast.gram import add_cache, new_gram, plan_cache
 from pcv.svm.fast.rounds import new_rounds
 from pcv.svm.fast.snapshots import make_room, restore, snapshot
+from pcv.svm.fast.soundness import sound
 from pcv.svm.fast.twins import new_twins
 from pcv.svm.fast.walk import Walker, walk_on
 from pcv.svm.formula import as_formula
@@ -34,8 +35,8 @@ class _Workspace:
 def _new_walker(space: Space, kernel: Kernel) -> Walker:
     points = space.native(kernel)
     count = points.count
-    walker = Walker(twins=new_twins(count), dual=new_dual(count), rounds=new_rounds(count))
-    walker.gram = new_gram(points, min(padded(count), LARGEST_BLOCK))
+    walker = Walker(twins=new_twins(count), dual=new_dual(count), rounds=new_rounds(count, largest_block(points)))
+    walker.gram = new_gram(points, min(padded(count), largest_block(points)))
     add_cache(walker.gram, space.memory - space.table_bytes - walker.nbytes(without=points))
     return walker
 
@@ -105,7 +106,8 @@ def fit(space: Space, problems: Sequence[Problem], walk: Walk, checkpoints: Chec
         walk_on(walker)
         checkpoints.checkpoint(lambda: snapshot(walker))
     space.measured += walker.gram.measured
-    return _machines(walker)
+    machines = _machines(walker)
+    return replace(machines, converged=machines.converged & sound(space, problems, walk, machines))
 
 
 def warm_up() -> None:

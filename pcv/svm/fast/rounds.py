@@ -5,7 +5,7 @@ Work is in rough CPU cycles, and leaves out all that depends on a cache.
 
 import numpy as np
 
-from pcv.svm.fast.block import LARGEST_BLOCK, Block, include, new_block
+from pcv.svm.fast.block import Block, include, new_block
 from pcv.svm.fast.dual import Dual, add_violators, free_rows, settle
 from pcv.svm.fast.gram import Gram
 from pcv.svm.fast.newton import LARGEST_BASIS, MOST_CANDIDATES, Newton, new_newton, newton_round, start_basis
@@ -30,9 +30,9 @@ class Rounds(Struct):
     patience: int  # with SMO; doubles whenever Newton's method fails
 
 
-def new_rounds(count: int) -> Rounds:
+def new_rounds(count: int, largest_block: int) -> Rounds:
     rows = np.zeros(2 * padded(count), np.int64)
-    return Rounds(block=new_block(count), smo=new_smo(), newton=new_newton(count), rows=rows)
+    return Rounds(block=new_block(count, largest_block), smo=new_smo(), newton=new_newton(count), rows=rows)
 
 
 @inlined
@@ -69,13 +69,13 @@ def _working_set(rounds: Rounds, dual: Dual, free: int) -> int:
     SMO crawls unless it sees the free rows together. Too many for a block take turns in one half of it.
     """
     rows, wanted = rounds.rows, 16 + min(free // 16, 128) + min(dual.count // 256, 128)
-    if dual.count <= LARGEST_BLOCK and 2 * free > dual.count:
+    if dual.count <= rounds.block.largest and 2 * free > dual.count:
         for row in range(dual.count):
             rows[row] = row
         return dual.count
-    if free + 2 * wanted <= LARGEST_BLOCK:
+    if free + 2 * wanted <= rounds.block.largest:
         return add_violators(dual, rows, free, wanted)
-    seats, first = LARGEST_BLOCK // 2, rounds.turn % free
+    seats, first = rounds.block.largest // 2, rounds.turn % free
     for k in range(seats):
         rows[free + k] = rows[(first + k) % free]
     for k in range(seats):
@@ -96,7 +96,7 @@ def take_round(rounds: Rounds, dual: Dual, gram: Gram, cost: float, tol: float) 
     rounds.pivoting, rounds.newton.tableau.size = allowance < 0, 0
     if rounds.pivoting:
         return 0
-    work = include(block, gram, rounds.rows, _working_set(rounds, dual, free), min(dual.count, LARGEST_BLOCK))
+    work = include(block, gram, rounds.rows, _working_set(rounds, dual, free), min(dual.count, block.largest))
     # Polishing is wasted while rows outside the block may still violate more.
     target = max(0.9 * tol, (1e-4 if block.size == dual.count else 0.1) * (dual.top - dual.bottom))
     each = step_work(block.size)
