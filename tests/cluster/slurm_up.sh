@@ -6,6 +6,7 @@ set -e
 D=$1
 mkdir -p "$D"/{state,spool/n1,spool/n2}
 hostname head
+mount -t tmpfs none /dev/shm # MPICH names its segments by job id, and would meet those that an earlier cluster left
 ip link set lo up
 ip address add 127.0.0.2/8 dev lo # Slurm wants a second address
 echo "127.0.0.1 localhost head n1 n2" > "$D/hosts"
