@@ -121,7 +121,7 @@ def stages() -> None:
         for words in (
             ("forecast", "prices.csv"),
             ("select-features", "data.csv", "--top", 4, *grid),
-            ("fuse", "data.csv", "--sensor", "a=1-6", "--sensor", "b=7-12", *grid),
+            ("fuse", "data.csv", "--sensors", "a=1-6;b=7-12", *grid),
             ("suggest-labels", "pool.csv", *grid),
             ("extract-features", "a.csv", "b.csv"),
             ("compare", "data.csv", *grid),
