@@ -59,7 +59,7 @@ def mean_auc(scheme: Scheme, truth: np.ndarray, decisions: np.ndarray) -> np.nda
                 low.searchsorted(high) + low.searchsorted(high, "right") for high, low in zip(positives, negatives)
             ]
             areas.append(np.sum(below, axis=1) / (2 * positives.shape[1] * negatives.shape[1]))
-    return (sum(areas) / len(areas)).reshape(decisions.shape[:-2])[()] if areas else np.nan
+    return np.mean(areas, axis=0).reshape(decisions.shape[:-2])[()] if areas else np.nan
 
 
 def sums_of(scheme: Scheme, truth: np.ndarray, decisions: np.ndarray, origin: float = 0.0) -> np.ndarray:

@@ -25,7 +25,7 @@ def sound(space: Space, problems: Sequence[Problem], walk: Walk, machines: Machi
         noise = ROUNDING * np.sqrt(diagonal.max() * (machines.coefficients.power(2) @ diagonal))
     slack = np.tile([np.ptp(problem.target) / 2 + walk.tol for problem in problems], len(walk.steps))
     # The estimate counts held-out rows too, so it only says where to look, and errs well on the side of looking.
-    for machine in np.flatnonzero(machines.converged & ~(100 * noise < slack)):
+    for machine in np.flatnonzero(machines.converged & ~(100 * noise < slack)).tolist():
         step, problem = walk.steps[machine // len(problems)], problems[machine % len(problems)]
         own = Machines(machines.coefficients[[machine]], machines.offsets[[machine]], result[:1])
         residual = problem.target - space.decide(kernel, own, problem.rows)[:, 0]
