@@ -85,6 +85,12 @@ class Dataset:
         assert self.target is not None
         return self.target
 
+    def lacks_target(self) -> np.ndarray:
+        """For each row, whether its target, or any of its labels, is missing."""
+        if self.target is None:
+            return np.ones(len(self), bool)
+        return np.isnan(self.target).any(axis=tuple(range(1, self.target.ndim)))
+
     def take(self, rows: np.ndarray) -> "Dataset":
         per_row = {name: getattr(self, name) for name in ("features", "target", "groups", "times", "weights")}
         return replace(self, **{name: values[rows] for name, values in per_row.items() if values is not None})

@@ -90,7 +90,7 @@ def _is_bare_labels(source: Source, like: Schema) -> bool:
 def _ready_to_learn(dataset: Dataset, table: Table) -> Dataset:
     """Without the rows that lack a target, and with notes on what else the user should know."""
     notes = dataset.notes
-    unknown = np.isnan(dataset.truth).reshape(len(dataset), -1).any(axis=1)
+    unknown = dataset.lacks_target()
     if unknown.all():
         raise InputError(f"{table.source}: no row has a target. Fill it in, or give another --target.")
     if unknown.any():

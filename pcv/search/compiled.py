@@ -33,9 +33,6 @@ def versions() -> dict[str, str]:
 def code_fingerprint(module: str) -> str:
     """Changes with the solver, its libraries, or the package of a study's own task, so that results never mix."""
     root, parts = Path(pcv.__file__).parent, module.split(".")
-    patterns = [
-        *_SOURCES,
-        *([f"studies/{parts[2]}/*.py", f"studies/{parts[2]}.py"] if parts[1:2] == ["studies"] else []),
-    ]
+    patterns = [*_SOURCES, f"studies/{parts[2]}/*.py"] if parts[1:2] == ["studies"] else _SOURCES
     files = sorted(path for pattern in patterns for path in root.glob(pattern))
     return digest(versions(), *(path.read_bytes() for path in files))[:8]

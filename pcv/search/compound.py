@@ -37,4 +37,4 @@ def combine(dataset: Dataset, like: Schema | None = None) -> Dataset:
     check_count("The target", len(found), MAX_CLASSES, "combinations", "Leave out --multiclass, for a machine a label.")
     schema = like or replace(dataset.schema, kind="classes", target=names, labels=tuple(sorted(found)))
     target = np.array([schema.labels.index(name) if name in schema.labels else -1.0 for name in found], float)[which]
-    return replace(dataset, target=np.where(np.isnan(dataset.target).any(axis=1), np.nan, target), schema=schema)
+    return replace(dataset, target=np.where(dataset.lacks_target(), np.nan, target), schema=schema)

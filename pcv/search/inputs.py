@@ -52,9 +52,7 @@ def read_for_model(
 
 
 def labelled_rows(dataset: Dataset) -> np.ndarray:
-    if dataset.target is None:
-        return np.empty(0, np.int64)
-    return np.flatnonzero(~np.isnan(dataset.target).reshape(len(dataset), -1).any(axis=1))
+    return np.flatnonzero(~dataset.lacks_target())
 
 
 def read_test(path: Path, schema: Schema, dialect: Dialect) -> Dataset:

@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Protocol, Self
@@ -97,18 +98,16 @@ class Session:
 
     def share(self, dataset: Dataset, splits: Sequence[Split]) -> tuple[SharedData, tuple[SharedSplit, ...]]:
         """Writes rows and splits for the workers. The job's first dataset becomes data.h5."""
-        if self._shared:
-            name = digest(data_handle(Path(), dataset), split_handles(Path(), splits))
-            path = self.folder.path / WORK / f"{name}.h5"
-        else:
-            path = self.folder.file("data.h5")
+        data, handles = data_handle(Path(), dataset), split_handles(Path(), splits)
+        path = self.folder.path / WORK / f"{digest(data, handles)}.h5" if self._shared else self.folder.file("data.h5")
         path = self._write(path, dataset, splits)
-        return data_handle(path, dataset), split_handles(path, splits)
+        return replace(data, path=path), tuple(replace(handle, path=path) for handle in handles)
 
     def share_splits(self, splits: Sequence[Split]) -> tuple[SharedSplit, ...]:
         """Further splits of rows that are already shared."""
-        path = self.folder.path / WORK / f"{digest(split_handles(Path(), splits))}.h5"
-        return split_handles(self._write(path, None, splits), splits)
+        handles = split_handles(Path(), splits)
+        path = self._write(self.folder.path / WORK / f"{digest(handles)}.h5", None, splits)
+        return tuple(replace(handle, path=path) for handle in handles)
 
     def _write(self, path: Path, dataset: Dataset | None, splits: Sequence[Split]) -> Path:
         if path not in self._shared:
@@ -124,7 +123,6 @@ class Session:
             if not compiled.is_compiled():
                 self.progress.say("Compiling the solver for this CPU. It takes about 20 seconds, once.")
             self.executor.prepare(compiled.warm_up, compiled.is_compiled)
-            compiled.warm_up()
         self._ready = True
 
     def run(
