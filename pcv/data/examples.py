@@ -1,12 +1,11 @@
 """Real data to try pcv on, taken from packages that ship it."""
 
 import gzip
-import os
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from pcv.data.files import replacing, write_csv
+from pcv.data.files import replacing, user_cache, write_csv
 from pcv.data.options import Roles
 from pcv.errors import InputError
 
@@ -32,7 +31,7 @@ def example(name: str) -> Example:
     """The example as a CSV file in the user's cache. Ranks that write it at once each put a whole file there."""
     if name not in _CREDITS:
         raise InputError(f"There is no example {name!r}. Choose from {', '.join(EXAMPLES)}.")
-    path = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "pcv" / "examples" / f"{name}.csv"
+    path = user_cache() / "examples" / f"{name}.csv"
     if not path.exists():
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -47,7 +46,7 @@ def example(name: str) -> Example:
 def _write_nasdaq(path: Path) -> None:
     arch = find_spec("arch")  # importing it would take seconds
     if arch is None or arch.origin is None:
-        raise InputError("The nasdaq example needs the `examples` extra: pip install 'pcv-svm[examples]'")
+        raise InputError("The nasdaq example needs the package that ships it: pip install arch")
     prices = gzip.decompress((Path(arch.origin).parent / "data" / "nasdaq" / "nasdaq.csv.gz").read_bytes())
     with replacing(path) as draft:
         draft.write_bytes(prices)

@@ -3,23 +3,23 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import float64, int64
 
 from pcv.run.journal import Arrays
 from pcv.studies.rivals.network import Network, feed
-from pcv.svm.native.compiler import Entry
+from pcv.svm.native.compiler import Entry, Floats1, Floats2, Whole1
 
 _WEIGHTS_A_BURST = 2**27
 
 
-def _descend(
-    weights: np.ndarray,
-    velocity: np.ndarray,
-    rows: np.ndarray,
-    targets: np.ndarray,
-    order: np.ndarray,
-    hidden: np.ndarray,
-    errors: np.ndarray,
+@Entry
+def descend(
+    weights: Floats1,
+    velocity: Floats1,
+    rows: Floats2,
+    targets: Floats2,
+    order: Whole1,
+    hidden: Floats1,
+    errors: Floats1,
     rate: float,
     momentum: float,
 ) -> None:
@@ -47,10 +47,6 @@ def _descend(
             weights[place] += velocity[place]
 
 
-_VECTOR, _MATRIX = float64[::1], float64[:, ::1]
-DESCEND = Entry(_descend, (_VECTOR, _VECTOR, _MATRIX, _MATRIX, int64[::1], _VECTOR, _VECTOR, float64, float64))
-
-
 @dataclass(frozen=True)
 class Backprop:
     network: Network
@@ -71,4 +67,4 @@ class Backprop:
 
     def learn(self, state: Arrays, rows: np.ndarray, targets: np.ndarray, order: np.ndarray, done: int) -> None:
         hidden, errors = np.ones(self.network.hidden + 1), np.empty(self.network.outputs)
-        DESCEND(state["weights"], state["velocity"], rows, targets, order, hidden, errors, self.rate, self.momentum)
+        descend(state["weights"], state["velocity"], rows, targets, order, hidden, errors, self.rate, self.momentum)

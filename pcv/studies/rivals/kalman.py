@@ -15,11 +15,10 @@ Only the process noise Q calls for a new factorisation. That of a whole period o
 from dataclasses import dataclass
 
 import numpy as np
-from numba import float64, int64
 
 from pcv.run.journal import Arrays
 from pcv.studies.rivals.network import Network, dot, feed, sigmoid, summing
-from pcv.svm.native.compiler import Entry
+from pcv.svm.native.compiler import Entry, Floats1, Floats2, Floats3, Whole1
 
 _BETA = 2.0  # right for a Gaussian
 _ENTRIES_A_BURST = 2**28  # of the covariance
@@ -71,16 +70,17 @@ def _absorb(factor: np.ndarray, vector: np.ndarray, k: int) -> tuple[float, floa
     return cosine, sine
 
 
-def _filter(
-    weights: np.ndarray,
-    root: np.ndarray,
-    rows: np.ndarray,
-    targets: np.ndarray,
-    order: np.ndarray,
-    layers: np.ndarray,
-    answers: np.ndarray,
-    factor: np.ndarray,
-    gain: np.ndarray,
+@Entry
+def filter_rows(
+    weights: Floats1,
+    root: Floats2,
+    rows: Floats2,
+    targets: Floats2,
+    order: Whole1,
+    layers: Floats2,
+    answers: Floats3,
+    factor: Floats2,
+    gain: Floats2,
     alpha: float,
     noise: float,
 ) -> None:
@@ -118,12 +118,6 @@ def _filter(
                 surprise[other] -= factor[k, other] * share
             for j in range(size):
                 weights[j] += gain[k, j] * share
-
-
-_MATRIX = float64[:, ::1]
-FILTER = Entry(
-    _filter, (float64[::1], *[_MATRIX] * 3, int64[::1], _MATRIX, float64[:, :, ::1], _MATRIX, _MATRIX, float64, float64)
-)
 
 
 @dataclass(frozen=True)
@@ -167,4 +161,6 @@ class Kalman:
             covariance[np.diag_indices(size)] += self.period * self.process_noise
             root[:] = np.linalg.cholesky(covariance, upper=True)
         room = (4, self.network.hidden + 1), (size + 1, 2, outputs), (outputs, outputs), (outputs, size)
-        FILTER(state["weights"], root, rows, targets, order, *map(np.ones, room), self.alpha, self.measurement_noise)
+        filter_rows(
+            state["weights"], root, rows, targets, order, *map(np.ones, room), self.alpha, self.measurement_noise
+        )

@@ -4,17 +4,19 @@ Its weights are one vector: each hidden unit's in turn, then each output's, and 
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-from numba.extending import register_jitable
 from scipy.special import expit
+
+from pcv.svm.native.compiler import inlined
 
 _PUBLISHED_HIDDEN = {1: 6, 5: 10, 30: 50}  # by the number of features
 _USUAL_MOST_WEIGHTS = 1700  # the Kalman filter's work grows with their square
 _FEWEST_HIDDEN = 4
 
 # Sums may be reordered, so that they use vector instructions. The order is still the same on every run.
-summing = register_jitable(fastmath={"reassoc", "contract"}, _nrt=False, error_model="numpy", forceinline=True)
+summing = partial(inlined, fastmath={"reassoc", "contract"})
 
 
 @summing

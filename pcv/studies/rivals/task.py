@@ -10,9 +10,9 @@ from pcv.data.scaling import fit_scaler
 from pcv.data.shared import SharedData, SharedSplit, digest
 from pcv.run.journal import Arrays
 from pcv.search import compiled, held
-from pcv.studies.rivals.backprop import DESCEND, Backprop
+from pcv.studies.rivals.backprop import Backprop, descend
 from pcv.studies.rivals.c_means import CMeans
-from pcv.studies.rivals.kalman import FILTER, Kalman
+from pcv.studies.rivals.kalman import Kalman, filter_rows
 from pcv.studies.rivals.network import with_bias
 from pcv.svm.problem import Checkpoints
 
@@ -68,12 +68,12 @@ class Classify:
 
 
 def warm_up() -> None:
-    FILTER.load()
-    DESCEND.load()
+    filter_rows.load()
+    descend.load()
 
 
 def is_compiled() -> bool:
-    return FILTER.is_cached() and DESCEND.is_cached()
+    return filter_rows.is_cached() and descend.is_cached()
 
 
 def load_code(context: Context) -> None:

@@ -5,16 +5,20 @@ A suffix automaton, grown a bit at a time, tells the longest suffix that has occ
 the newest one links to. A phrase ends as soon as it is longer than that.
 """
 
-import numpy as np
-from numba import boolean, int32, int64
+from typing import Annotated
 
-from pcv.svm.native.compiler import Entry
+import numpy as np
+
+from pcv.svm.native.compiler import Entry, Whole1
 
 _LINK, _LENGTH = 2, 3  # a state is its moves on 0 and on 1, and then these
 _NONE = -1
 
 
-def _count_phrases(sequences: np.ndarray, states: np.ndarray, counts: np.ndarray) -> None:
+@Entry
+def _count_phrases(
+    sequences: Annotated[np.ndarray, np.bool_, 2], states: Annotated[np.ndarray, np.int32, 2], counts: Whole1
+) -> None:
     for row in range(len(sequences)):
         states[0, 0] = states[0, 1] = states[0, _LINK] = _NONE
         states[0, _LENGTH] = 0
@@ -45,13 +49,10 @@ def _count_phrases(sequences: np.ndarray, states: np.ndarray, counts: np.ndarray
         counts[row] = count + (phrase > 0)
 
 
-_COUNT = Entry(_count_phrases, (boolean[:, ::1], int32[:, ::1], int64[::1]))
-
-
 def phrases(sequences: np.ndarray) -> np.ndarray:
     """How many each row of bits has."""
     counts = np.empty(len(sequences), np.int64)
-    _COUNT(np.ascontiguousarray(sequences, bool), np.empty((2 * sequences.shape[1] + 1, 4), np.int32), counts)
+    _count_phrases(np.ascontiguousarray(sequences, bool), np.empty((2 * sequences.shape[1] + 1, 4), np.int32), counts)
     return counts
 
 
@@ -63,8 +64,8 @@ def complexity(windows: np.ndarray) -> np.ndarray:
 
 
 def warm_up() -> None:
-    _COUNT.load()
+    _count_phrases.load()
 
 
 def is_compiled() -> bool:
-    return _COUNT.is_cached()
+    return _count_phrases.is_cached()

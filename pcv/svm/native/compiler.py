@@ -1,77 +1,100 @@
-"""Compiles on first use, and keeps the machine code on disk."""
+"""Marks functions for numba, compiles them on first use, and calls their machine code."""
 
+import ctypes
 import hashlib
-from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
+import inspect
+import threading
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
+from importlib.metadata import version
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeAlias, TypeVar, get_args
 
-from numba import njit
-from numba.core.caching import FunctionCache, IndexDataCacheFile
-from numba.core.registry import cpu_target
-from numba.extending import register_jitable
+import numpy as np
+
+from pcv.svm.native import machine_code
+from pcv.svm.native.structs import Struct
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Nothing compiled allocates, so it needs no reference counts. Without fastmath, sums keep their written order.
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+# An entry's array arguments: contiguous, of this type and so many axes.
+Floats1: TypeAlias = Annotated[np.ndarray, np.float64, 1]
+Floats2: TypeAlias = Annotated[np.ndarray, np.float64, 2]
+Floats3: TypeAlias = Annotated[np.ndarray, np.float64, 3]
+Whole1: TypeAlias = Annotated[np.ndarray, np.int64, 1]
+
 _SOURCES = ("native/*.py", "fast/*.py", "panels.py", "formula.py", "kernels.py")
+_unannounced: list[tuple[Callable[..., Any], dict[str, Any]]] = []  # to numba, with their options
+_loading = threading.Lock()
 
 
-def compiled(function: Function) -> Function:
-    """Makes a function callable from compiled code."""
-    return register_jitable(forceinline=False, **_OPTIONS)(function)  # else inherited from an inlined caller
+def compiled(function: Function, forceinline: bool = False, **options: Any) -> Function:
+    """Makes a function callable from compiled code. The options are numba's."""
+    _unannounced.append((function, {"forceinline": forceinline, **options}))
+    return function
 
 
-def inlined(function: Function) -> Function:
-    """The same, for a few lines inside a hot loop."""
-    return register_jitable(forceinline=True, **_OPTIONS)(function)
-
-
-@cache
-def _source_digest() -> str:
-    files = sorted(file for pattern in _SOURCES for file in Path(__file__).parents[1].glob(pattern))
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
-
-
-class _Cache(FunctionCache):
-    """A pair of files for each CPU type and each version of the sources.
-
-    numba alone would miss a change in a callee's file, and could mix up the code of two CPU types that compile at once.
-    """
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        target = cpu_target.target_context.codegen().magic_tuple()
-        key = hashlib.sha256(f"{target}{_source_digest()}".encode()).hexdigest()[:16]
-        name, stamp = f"{self._impl.filename_base}.{key}", self._impl.locator.get_source_stamp()
-        self._cache_file = IndexDataCacheFile(self.cache_path, name, stamp)
-
-    def save_overload(self, signature: Any, result: Any) -> None:
-        with suppress(OSError):  # a full disk costs only another compilation
-            super().save_overload(signature, result)
+inlined = partial(compiled, forceinline=True)  # for a few lines inside a hot loop
 
 
 class Entry:
-    """A compiled function that Python calls, of one struct or else of the given numba types. It releases the GIL."""
+    """A compiled function that Python calls. It returns nothing, and releases the GIL.
 
-    def __init__(self, function: Callable[..., Any], signature: tuple[Any, ...] = ()) -> None:
-        self._signature = signature or (next(iter(function.__annotations__.values()))._numba_type_,)
-        self._dispatcher: Any = njit(nogil=True, **_OPTIONS)(function)
-        # numba tries NUMBA_CACHE_DIR, the package's folder and the user's cache folder, and raises if none is writable.
-        with suppress(RuntimeError):
-            self._dispatcher._cache = _Cache(function)
+    Its arguments are annotated as structs, arrays or floats.
+    """
 
-    def __call__(self, *arguments: Any) -> Any:
-        if not self._dispatcher.overloads:
-            self.load()
-        return self._dispatcher(*arguments)
+    def __init__(self, function: Callable[..., None]) -> None:
+        self._function = function
+        self._kinds = [each.annotation for each in inspect.signature(function).parameters.values()]
+        self._native: Any = None
+
+    def __call__(self, *arguments: Any) -> None:
+        self.load()
+        result, error = ctypes.c_void_p(), ctypes.c_void_p()
+        words = [word for pair in zip(self._kinds, arguments, strict=True) for word in _words(*pair)]
+        if self._native(ctypes.byref(result), ctypes.byref(error), *words) > 0:
+            raise RuntimeError(f"{self._function.__name__} failed in compiled code")
 
     def load(self) -> None:
         """From the disk if it can, and else by compiling."""
-        self._dispatcher.compile(self._signature)
+        if self._native is None:
+            with _loading:
+                if self._native is None:
+                    code = machine_code.fetch(self._file) or self._compile()
+                    self._native = ctypes.CFUNCTYPE(ctypes.c_int)(machine_code.link(code))
 
     def is_cached(self) -> bool:
-        stored = self._dispatcher._cache
-        return isinstance(stored, _Cache) and bool(stored._cache_file._load_index())
+        return self._native is not None or machine_code.fetch(self._file) is not None
+
+    def _compile(self) -> bytes:
+        from pcv.svm.native import lowering
+
+        while _unannounced:
+            lowering.announce(*_unannounced.pop())
+        code = machine_code.emit(*lowering.assembly(self._function, self._kinds))
+        machine_code.keep(self._file, code)
+        return code
+
+    @cached_property
+    def _file(self) -> str:
+        """A name for each CPU type, and each version of numba and of the sources, its callees' included."""
+        own = Path(inspect.getfile(self._function))
+        sources = [file for pattern in _SOURCES for file in Path(__file__).parents[1].glob(pattern)]
+        sources += [] if own in sources else own.parent.glob("*.py")
+        tools = f"{machine_code.CPU} {machine_code.FEATURES} {version('numba')}".encode()
+        key = hashlib.sha256(b"".join([tools, *map(Path.read_bytes, sorted(sources))])).hexdigest()
+        return f"{self._function.__name__}-{key[:16]}.code"
+
+
+def _words(kind: Any, value: Any) -> Iterator[Any]:
+    """An argument in numba's calling convention."""
+    if isinstance(value, Struct):
+        yield ctypes.c_void_p(value.address)
+    elif kind is float:
+        yield ctypes.c_double(value)
+    elif (value.dtype, value.ndim) == get_args(kind)[1:] and value.flags.c_contiguous:
+        owners = 0, 0  # nothing compiled counts references
+        numbers = *owners, value.size, value.itemsize, value.ctypes.data, *value.shape, *value.strides
+        yield from map(ctypes.c_ssize_t, numbers)
+    else:
+        raise TypeError(f"An array of {value.dtype} with the strides {value.strides} is no {kind}.")

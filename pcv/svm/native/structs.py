@@ -4,23 +4,9 @@ Compiled code receives a struct as one address and sees its arrays as bare point
 the array from there on. Next to tuples of numba arrays, that compiles several times sooner and costs nothing to call.
 """
 
-import operator
 from typing import Annotated, Any, ClassVar, TypeAlias, get_args
 
 import numpy as np
-from llvmlite import ir
-from numba import from_dtype, types
-from numba.core.typing.templates import AttributeTemplate, infer_getattr
-from numba.extending import (
-    NativeValue,
-    lower_builtin,
-    lower_getattr_generic,
-    lower_setattr_generic,
-    models,
-    register_model,
-    type_callable,
-    unbox,
-)
 
 Doubles: TypeAlias = Annotated[Any, np.float64]
 Singles: TypeAlias = Annotated[Any, np.float32]
@@ -37,33 +23,18 @@ def aligned(count: int, dtype: type = np.float64) -> np.ndarray:
     return raw[start : start - CACHE_LINE].view(dtype)
 
 
-class StructType(types.Type):
-    def __init__(self, name: str, fields: dict[str, Any]) -> None:
-        self.fields = fields
-        super().__init__(f"struct.{name}")
-
-
-def _numba_type(annotation: Any) -> Any:
-    if get_args(annotation):
-        return types.CPointer(from_dtype(np.dtype(get_args(annotation)[1])))
-    return {int: types.int64, float: types.float64}.get(annotation) or annotation._numba_type_
-
-
 class Struct:
     """A subclass annotates its fields, as int, float, an array type or another struct. Each is a word, at first 0."""
 
-    _numba_type_: ClassVar[StructType]
     _layout: ClassVar[dict[str, tuple[int, Any]]]
     _words: np.ndarray
     _arrays: dict[str, Any]  # kept alive for as long as their addresses are in use
     address: int
 
     def __init_subclass__(cls) -> None:
-        fields = cls.__annotations__
-        cls._numba_type_ = StructType(cls.__name__, {name: _numba_type(kind) for name, kind in fields.items()})
         cls._layout = {
             name: (word, np.dtype(get_args(kind)[1]) if get_args(kind) else kind)
-            for word, (name, kind) in enumerate(fields.items())
+            for word, (name, kind) in enumerate(cls.__annotations__.items())
         }
 
     def __init__(self, **fields: Any) -> None:
@@ -96,49 +67,3 @@ class Struct:
             raise AttributeError(name)
         word, kind = self._layout[name]
         return self._words.view(kind).item(word) if kind is int or kind is float else self._arrays[name]
-
-
-register_model(StructType)(models.OpaqueModel)
-
-
-@unbox(StructType)
-def _unbox(kind: StructType, instance: Any, boxer: Any) -> NativeValue:
-    address = boxer.pyapi.object_getattr_string(instance, "address")
-    pointer = boxer.pyapi.long_as_voidptr(address)
-    boxer.pyapi.decref(address)
-    return NativeValue(pointer)
-
-
-@infer_getattr
-class _Fields(AttributeTemplate):
-    key = StructType
-
-    def generic_resolve(self, kind: StructType, name: str) -> Any:  # type: ignore[override]
-        return kind.fields.get(name)
-
-
-def _field(context: Any, builder: Any, kind: StructType, struct: Any, name: str) -> Any:
-    words = builder.bitcast(struct, context.get_value_type(kind.fields[name]).as_pointer())
-    return builder.gep(words, [ir.IntType(64)(list(kind.fields).index(name))])
-
-
-@lower_getattr_generic(StructType)
-def _get(context: Any, builder: Any, kind: StructType, struct: Any, name: str) -> Any:
-    return builder.load(_field(context, builder, kind, struct, name))
-
-
-@lower_setattr_generic(StructType)
-def _set(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
-    kind, given = signature.args
-    value = context.cast(builder, args[1], given, kind.fields[name])
-    builder.store(value, _field(context, builder, kind, args[0], name))
-
-
-@type_callable(operator.add)
-def _type_offset(context: Any) -> Any:
-    return lambda pointer, count: pointer if isinstance(pointer, types.CPointer) else None
-
-
-@lower_builtin(operator.add, types.CPointer, types.Integer)
-def _offset(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    return builder.gep(args[0], [context.cast(builder, args[1], signature.args[1], types.int64)])
