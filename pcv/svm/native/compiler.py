@@ -3,6 +3,9 @@
 import ctypes
 import hashlib
 import inspect
+import os
+import subprocess
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
@@ -12,6 +15,7 @@ from typing import Annotated, Any, TypeAlias, TypeVar, get_args
 
 import numpy as np
 
+from pcv.errors import PcvError
 from pcv.svm.native import machine_code
 from pcv.svm.native.structs import Struct
 
@@ -24,13 +28,13 @@ Floats3: TypeAlias = Annotated[np.ndarray, np.float64, 3]
 Whole1: TypeAlias = Annotated[np.ndarray, np.int64, 1]
 
 _SOURCES = ("native/*.py", "fast/*.py", "panels.py", "formula.py", "kernels.py")
-_unannounced: list[tuple[Callable[..., Any], dict[str, Any]]] = []  # to numba, with their options
+MARKED: dict[Callable[..., Any], dict[str, Any]] = {}  # functions for numba, with their options
 _loading = threading.Lock()
 
 
 def compiled(function: Function, forceinline: bool = False, **options: Any) -> Function:
     """Makes a function callable from compiled code. The options are numba's."""
-    _unannounced.append((function, {"forceinline": forceinline, **options}))
+    MARKED[function] = {"forceinline": forceinline, **options}
     return function
 
 
@@ -44,46 +48,52 @@ class Entry:
     """
 
     def __init__(self, function: Callable[..., None]) -> None:
-        self._function = function
-        self._kinds = [each.annotation for each in inspect.signature(function).parameters.values()]
+        self.function = function
+        self.kinds = [each.annotation for each in inspect.signature(function).parameters.values()]
         self._native: Any = None
 
     def __call__(self, *arguments: Any) -> None:
         self.load()
         result, error = ctypes.c_void_p(), ctypes.c_void_p()
-        words = [word for pair in zip(self._kinds, arguments, strict=True) for word in _words(*pair)]
+        words = [word for pair in zip(self.kinds, arguments, strict=True) for word in _words(*pair)]
         if self._native(ctypes.byref(result), ctypes.byref(error), *words) > 0:
-            raise RuntimeError(f"{self._function.__name__} failed in compiled code")
+            raise RuntimeError(f"{self.function.__name__} failed in compiled code")
 
     def load(self) -> None:
         """From the disk if it can, and else by compiling."""
         if self._native is None:
             with _loading:
                 if self._native is None:
-                    code = machine_code.fetch(self._file) or self._compile()
+                    code = machine_code.fetch(self.file) or self._compile()
                     self._native = ctypes.CFUNCTYPE(ctypes.c_int)(machine_code.link(code))
 
     def is_cached(self) -> bool:
-        return self._native is not None or machine_code.fetch(self._file) is not None
+        return self._native is not None or machine_code.fetch(self.file) is not None
 
     def _compile(self) -> bytes:
-        from pcv.svm.native import lowering
-
-        while _unannounced:
-            lowering.announce(*_unannounced.pop())
-        code = machine_code.emit(*lowering.assembly(self._function, self._kinds))
-        machine_code.keep(self._file, code)
-        return code
+        """In a process of its own, which takes numba's memory with it, and ends its work even if this job stops."""
+        command = [sys.executable, "-P", "-m", "pcv.svm.native.lowering", self.function.__module__, self.function.__name__]
+        honoured = "NUMBA_CPU_NAME", "NUMBA_CACHE_DIR"
+        inherited = {name: text for name, text in os.environ.items() if name in honoured or "NUMBA_" not in name}
+        # numba would optimise each function again in each of its callers; once at the end takes half as long.
+        settings = {"NUMBA_OPT": "0", "PYTHONPATH": os.pathsep.join(sys.path)}
+        done = subprocess.run(
+            command, env=inherited | settings, stdin=subprocess.DEVNULL, capture_output=True, start_new_session=True
+        )
+        if done.returncode:
+            cause = done.stderr.decode(errors="replace").strip()[-2000:] or f"it ended with status {done.returncode}"
+            raise PcvError(f"numba can't compile {self.function.__name__}: {cause}")
+        return done.stdout
 
     @cached_property
-    def _file(self) -> str:
+    def file(self) -> str:
         """A name for each CPU type, and each version of numba and of the sources, its callees' included."""
-        own = Path(inspect.getfile(self._function))
+        own = Path(inspect.getfile(self.function))
         sources = [file for pattern in _SOURCES for file in Path(__file__).parents[1].glob(pattern)]
         sources += [] if own in sources else own.parent.glob("*.py")
         tools = f"{machine_code.CPU} {machine_code.FEATURES} {version('numba')}".encode()
         key = hashlib.sha256(b"".join([tools, *map(Path.read_bytes, sorted(sources))])).hexdigest()
-        return f"{self._function.__name__}-{key[:16]}.code"
+        return f"{self.function.__name__}-{key[:16]}.code"
 
 
 def _words(kind: Any, value: Any) -> Iterator[Any]:

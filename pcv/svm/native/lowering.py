@@ -1,8 +1,12 @@
-"""Has numba turn marked functions into LLVM assembly, and teaches it structs, pointers and vectors."""
+"""The program that compiles an entry: `lowering.py MODULE NAME` keeps its machine code, and prints it too.
+
+It teaches numba structs, pointers and vectors.
+"""
 
 import operator
-from collections.abc import Callable
+import sys
 from functools import cache
+from pkgutil import resolve_name
 from typing import Any, get_args
 
 import numpy as np
@@ -21,6 +25,8 @@ from numba.extending import (
     typeof_impl,
 )
 
+from pcv.svm.native import machine_code
+from pcv.svm.native.compiler import MARKED, Entry
 from pcv.svm.native.intrinsics import INTRINSICS
 from pcv.svm.native.vectors import Operation
 
@@ -28,15 +34,12 @@ from pcv.svm.native.vectors import Operation
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "no_cpython_wrapper": True}
 
 
-def announce(function: Callable[..., Any], options: dict[str, Any]) -> None:
-    register_jitable(**_OPTIONS, **options)(function)
-
-
-def assembly(function: Callable[..., None], kinds: list[Any]) -> tuple[str, str]:
-    """The optimised code of a function with its callees, and its name there."""
-    signature, dispatcher = tuple(map(_numba_type, kinds)), njit(**_OPTIONS)(function)
+def compile_entry(entry: Entry) -> bytes:
+    for function, options in MARKED.items():
+        register_jitable(**_OPTIONS, **options)(function)
+    signature, dispatcher = tuple(map(_numba_type, entry.kinds)), njit(**_OPTIONS)(entry.function)
     dispatcher.compile(signature)
-    return dispatcher.inspect_llvm(signature), dispatcher.overloads[signature].fndesc.llvm_func_name
+    return machine_code.emit(dispatcher.inspect_llvm(signature), dispatcher.overloads[signature].fndesc.llvm_func_name)
 
 
 class StructType(types.Type):
@@ -96,3 +99,10 @@ def _type_offset(context: Any) -> Any:
 @lower_builtin(operator.add, types.CPointer, types.Integer)
 def _offset(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.gep(args[0], [context.cast(builder, args[1], signature.args[1], types.int64)])
+
+
+if __name__ == "__main__":
+    wanted = resolve_name(":".join(sys.argv[1:]))
+    name = wanted.file  # before the sources can change
+    machine_code.keep(name, code := compile_entry(wanted))
+    sys.stdout.buffer.write(code)

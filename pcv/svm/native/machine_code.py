@@ -28,10 +28,12 @@ def _target() -> Any:
 
 
 def emit(assembly: str, function: str) -> bytes:
-    """From optimised LLVM assembly, and the name of the function in it that is to be called."""
-    module = llvm.parse_assembly(assembly)
+    """Optimises LLVM assembly, whose named function is the one to be called."""
+    module, target = llvm.parse_assembly(assembly), _target()
     module.get_function(function).name = _SYMBOL
-    return bytes(_target().emit_object(module))
+    passes = llvm.create_pass_builder(target, llvm.create_pipeline_tuning_options(speed_level=3))
+    passes.getModulePassManager().run(module, passes)
+    return bytes(target.emit_object(module))
 
 
 def link(code: bytes) -> int:
