@@ -193,26 +193,23 @@ def _measure_dense(
     points: Points, rows: Longs, more: int, panel: Panel, first: int, last: int, out: Doubles, stride: int
 ) -> None:
     """Distances come from differences, so a large offset in a feature costs no digits."""
-    width, values = points.width, points.values
-    p, q = values + rows[0] * width, values + rows[min(1, more)] * width
-    r, s = values + rows[min(2, more)] * width, values + rows[min(3, more)] * width
+    width = points.width
     for j in range(first, last, WIDE):
-        strip, tile = panel.values + j * width, out + (j - first)
-        a = b = c = d = wide_doubles(0.0)
-        if panel.distances:
-            for feature in range(width):
-                x = load_wide(strip + feature * WIDE)
-                t, u, v, w = x - p[feature], x - q[feature], x - r[feature], x - s[feature]
-                a, b, c, d = fma(t, t, a), fma(u, u, b), fma(v, v, c), fma(w, w, d)
-        else:
-            for feature in range(width):
-                x = load_wide(strip + feature * WIDE)
-                a, b = fma(x, p[feature], a), fma(x, q[feature], b)
-                c, d = fma(x, r[feature], c), fma(x, s[feature], d)
-        store(tile, a)
-        store(tile + stride, b)
-        store(tile + 2 * stride, c)
-        store(tile + 3 * stride, d)
+        strip = panel.values + j * width
+        for i in range(0, min(TILE, more + 1), 2):  # the differences of more rows at once would spill the registers
+            p, q = points.values + rows[i] * width, points.values + rows[min(i + 1, more)] * width
+            a = b = wide_doubles(0.0)
+            if panel.distances:
+                for feature in range(width):
+                    x = load_wide(strip + feature * WIDE)
+                    u, v = x - p[feature], x - q[feature]
+                    a, b = fma(u, u, a), fma(v, v, b)
+            else:
+                for feature in range(width):
+                    x = load_wide(strip + feature * WIDE)
+                    a, b = fma(x, p[feature], a), fma(x, q[feature], b)
+            store(out + (i * stride + j - first), a)
+            store(out + ((i + 1) * stride + j - first), b)
 
 
 @compiled

@@ -27,7 +27,7 @@ class Struct:
     """A subclass annotates its fields, as int, float, an array type or another struct. Each is a word, at first 0."""
 
     _layout: ClassVar[dict[str, tuple[int, Any]]]
-    _words: np.ndarray
+    _words: dict[type, Any]  # the same words, as int and as float
     _arrays: dict[str, Any]  # kept alive for as long as their addresses are in use
     address: int
 
@@ -39,7 +39,8 @@ class Struct:
 
     def __init__(self, **fields: Any) -> None:
         words = np.zeros(len(self._layout), np.int64)
-        vars(self).update(_words=words, _arrays={}, address=words.ctypes.data)
+        views = {int: words.data, float: words.view(float).data}
+        vars(self).update(_words=views, _arrays={}, address=words.ctypes.data)
         self.assign(**fields)
 
     def assign(self, **fields: Any) -> None:
@@ -47,12 +48,12 @@ class Struct:
         for name, value in fields.items():
             word, kind = self._layout[name]
             if kind is int or kind is float:
-                self._words.view(kind)[word] = value
+                self._words[kind][word] = kind(value)
             elif isinstance(value, Struct):
-                self._arrays[name], self._words[word] = value, value.address
+                self._arrays[name], self._words[int][word] = value, value.address
             else:
                 self._arrays[name] = np.ascontiguousarray(value, kind)
-                self._words[word] = self._arrays[name].ctypes.data
+                self._words[int][word] = self._arrays[name].ctypes.data
 
     def nbytes(self, without: "Struct") -> int:
         """Of its arrays and those of the structs inside it."""
@@ -66,4 +67,4 @@ class Struct:
         if name not in self._layout:
             raise AttributeError(name)
         word, kind = self._layout[name]
-        return self._words.view(kind).item(word) if kind is int or kind is float else self._arrays[name]
+        return self._words[kind][word] if kind is int or kind is float else self._arrays[name]
