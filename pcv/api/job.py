@@ -8,12 +8,10 @@ from typing import Any
 from pcv.api.commands import COMMANDS
 from pcv.cluster.work import Executor
 from pcv.errors import Stopped
-from pcv.run.folder import FORMAT, SUMMARY, write_json
+from pcv.run.folder import FORMAT, SUMMARY, Summary, write_json
 from pcv.run.settings import JobSettings
 from pcv.search import compiled
 from pcv.search.session import Session
-
-Summary = dict[str, Any]
 
 
 def run_job(

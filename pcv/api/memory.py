@@ -10,10 +10,11 @@ from scipy.sparse import issparse
 
 from pcv.data.arrays import sparse_features
 from pcv.data.dataset import Dataset, Schema
-from pcv.data.load import table_from_frame, table_like, to_dataset
+from pcv.data.load import rows_like, to_dataset
 from pcv.data.numbered import Numbered, in_form
 from pcv.data.options import Roles
 from pcv.data.table import Table
+from pcv.data.tables import table_from_frame
 from pcv.errors import InputError
 from pcv.search import compound
 from pcv.search.inputs import labelled_rows
@@ -92,13 +93,11 @@ def read_for_model(X: Any, y: Any, schema: Schema, keep: tuple[str, ...] = ()) -
     if isinstance(X, pd.DataFrame) and isinstance(X.columns, pd.RangeIndex) and "0" not in schema.file_columns:
         X = X.to_numpy()
     rows, like = _rows(X, y), compound.as_read(schema)
-    if isinstance(rows, Numbered):
-        if keep:
-            raise InputError("a sparse matrix has no columns to keep")
-        dataset, kept = rows.for_model(like), dict[str, list[str]]()
-    else:
-        named = dict(zip(rows.target, like.target)) if rows.has_header else {}
-        dataset, kept = table_like(_renamed(rows, named), like, keep)
+    if isinstance(rows, Table) and rows.has_header:
+        rows = _renamed(rows, dict(zip(rows.target, like.target)))
+    elif isinstance(rows, Numbered) and keep:
+        raise InputError("a sparse matrix has no columns to keep")
+    dataset, kept = rows_like(rows, like, keep)
     return compound.combine(dataset, schema) if compound.is_compound(schema) else dataset, kept
 
 

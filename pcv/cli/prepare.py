@@ -10,7 +10,7 @@ import click
 from pcv.cli.options import dialect_options
 from pcv.data.options import Dialect, Roles
 from pcv.errors import InputError
-from pcv.run.tune_settings import CLASSIFIERS, REGRESSORS
+from pcv.run.tune_settings import CLASSIFIERS, REGRESSORS, kind_of
 from pcv.run.values import names
 
 
@@ -32,7 +32,7 @@ def role_options(function: Callable[..., None]) -> Callable[..., None]:
             group=options.pop("group"),
             time=options.pop("time_column"),
             weight=options.pop("weight_column"),
-            kind=None if model is None else "classes" if model in CLASSIFIERS else "quantity",
+            kind=kind_of(model),
         )
         function(roles=roles, **options)
 

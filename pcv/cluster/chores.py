@@ -5,8 +5,8 @@ import socket
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from pcv.cluster.resources import cpu_model
 from pcv.cluster.worker import Worker
+from pcv.resources import cpu_model
 
 
 class Import(NamedTuple):

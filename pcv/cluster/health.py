@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 from pcv.cluster.launch import is_echo, run_together
 from pcv.cluster.launcher import find_launcher
-from pcv.cluster.resources import allowed_cores, cpu_model
 from pcv.cluster.threads import loaded_pools
 from pcv.cluster.work import Context
 from pcv.errors import PcvError
+from pcv.resources import allowed_cores, cpu_model, spell_bytes
 
 TRIAL_SECONDS = 60
 
@@ -77,10 +77,10 @@ def diagnose(nodes: Mapping[str, Sequence[Facts]], workers_per_rank: int) -> Ite
 
 def _diagnose_node(host: str, ranks: Sequence[Facts], workers: int) -> Iterator[Finding]:
     usable = len(set().union(*(facts.cores for facts in ranks)))
-    memory = min(facts.memory for facts in ranks) / 2**30
+    memory = spell_bytes(min(facts.memory for facts in ranks))
     yield Finding(
         "ok",
-        f"{host}: {workers} worker{'s' * (workers > 1)} of {memory:.1f} GB each on {usable} cores of {ranks[0].cpu}",
+        f"{host}: {workers} worker{'s' * (workers > 1)} of {memory} each on {usable} cores of {ranks[0].cpu}",
     )
     if workers > usable:
         yield Finding("note", f"{host}: more workers than cores gain nothing. Check -n and the launcher's binding.")

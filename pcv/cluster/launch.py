@@ -12,12 +12,12 @@ from typing import Any, NoReturn, TypeVar
 from pcv.cluster import messages as m
 from pcv.cluster.launcher import find_launcher, join_world
 from pcv.cluster.master import Master
-from pcv.cluster.resources import cores
 from pcv.cluster.signals import SIGNALS, Stop
 from pcv.cluster.threads import one_thread
 from pcv.cluster.work import Executor
 from pcv.cluster.worker import summarise
 from pcv.errors import InputError
+from pcv.resources import cores
 
 T = TypeVar("T")
 

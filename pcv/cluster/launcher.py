@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from pcv.cluster.threads import environment
 from pcv.errors import InputError
+from pcv.resources import system_text
 
 OPEN_MPI, MPICH = "libmpi.so.40", "libmpi.so.12"
 DAEMONS = ("hydra_pmi_proxy", "mpiexec", "mpirun", "orted", "orterun", "prte", "slurmstepd")  # the parents of ranks
@@ -76,7 +77,7 @@ def find_launcher() -> Launcher | None:
     for process in _ancestors():
         if _is_daemon(process):
             break
-        if "/libmpi" in _read(process / "maps"):
+        if "/libmpi" in system_text(process / "maps"):
             return None  # that process is the rank
     return launcher
 
@@ -114,17 +115,10 @@ def _fault_settings() -> dict[str, str]:
 
 def _ancestors() -> Iterator[Path]:
     process = Path("/proc", str(os.getppid()))
-    while status := _read(process / "stat"):
+    while status := system_text(process / "stat"):
         yield process
         process = process.with_name(status.rpartition(")")[2].split()[1])
 
 
 def _is_daemon(process: Path) -> bool:
-    return _read(process / "comm").startswith(DAEMONS)
-
-
-def _read(path: Path) -> str:
-    try:
-        return path.read_text(errors="replace")
-    except OSError:  # gone, another user's, or no /proc
-        return ""
+    return system_text(process / "comm").startswith(DAEMONS)

@@ -14,9 +14,9 @@ from typing import Any
 
 from pcv.cluster import messages as m
 from pcv.cluster.files import NodeFiles
-from pcv.cluster.resources import memory_per_rank
 from pcv.cluster.threads import one_thread
 from pcv.errors import InputError, PcvError, Stopped
+from pcv.resources import memory_per_rank
 
 
 def checkpoint_seconds() -> float:

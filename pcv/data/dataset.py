@@ -12,6 +12,19 @@ from pcv.data.options import Kind
 Matrix: TypeAlias = np.ndarray | csr_array
 
 
+def dense(matrix: Matrix) -> np.ndarray:
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+
+
+def stored_values(matrix: Matrix) -> np.ndarray:
+    return matrix if isinstance(matrix, np.ndarray) else matrix.data
+
+
+def with_tuples(stored: dict[str, Any]) -> dict[str, Any]:
+    """A frozen class's fields, from JSON."""
+    return {name: tuple(value) if isinstance(value, list) else value for name, value in stored.items()}
+
+
 @dataclass(frozen=True)
 class Column:
     """A column of the file that is learned from; a text column gives one feature per category."""
@@ -53,9 +66,7 @@ class Schema:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Schema":
-        fields: dict[str, Any] = {
-            name: tuple(value) if isinstance(value, list) else value for name, value in stored.items()
-        }
+        fields = with_tuples(stored)
         fields["columns"] = tuple(Column(column["name"], tuple(column["categories"])) for column in stored["columns"])
         return cls(**fields)
 

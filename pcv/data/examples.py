@@ -24,7 +24,7 @@ EXAMPLES = tuple(_CREDITS)
 class Example:
     path: Path
     roles: Roles
-    credit: str
+    note: str  # its credit, as a sentence
 
 
 def example(name: str) -> Example:
@@ -40,7 +40,7 @@ def example(name: str) -> Example:
                 f"Can't make {path.parent}: {error.strerror}. Set XDG_CACHE_HOME to a folder that you can write to."
             ) from error
         _write_nasdaq(path) if name == "nasdaq" else _write_from_scikit_learn(name, path)
-    return Example(path, Roles(target=("Close",)) if name == "nasdaq" else Roles(), _CREDITS[name])
+    return Example(path, Roles(target=("Close",)) if name == "nasdaq" else Roles(), f"Data: {_CREDITS[name]}.")
 
 
 def _write_nasdaq(path: Path) -> None:

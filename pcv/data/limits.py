@@ -1,6 +1,7 @@
 """How large a job may be. Each limit is checked before the memory for it is taken."""
 
 from pcv.errors import InputError
+from pcv.resources import free_memory, spell_bytes
 
 MAX_ROWS = 50_000_000
 MAX_FEATURES = 10_000_000
@@ -23,13 +24,8 @@ def check_shape(source: object, rows: int, features: int) -> None:
 
 def check_memory(source: object, size: int) -> None:
     """Refuse a file whose reading takes `size` more bytes than are free."""
-    if size <= _ALWAYS_FITS:
-        return
-    import psutil
-
-    free = psutil.virtual_memory().available
-    if size > free:
+    if size > _ALWAYS_FITS and size > (free := free_memory()):
         raise InputError(
-            f"{source}: reading it takes at least {size / 2**30:,.1f} GiB of memory, and {free / 2**30:,.1f} GiB are"
-            " free. Use fewer rows or columns, or a machine with more memory."
+            f"{source}: reading it takes at least {spell_bytes(size)} of memory, and {spell_bytes(free)} are free."
+            " Use fewer rows or columns, or a machine with more memory."
         )

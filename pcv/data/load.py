@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from scipy.sparse import csr_array, issparse
+from scipy.sparse import issparse
 
 from pcv.data.arrays import array_table, features_and_target, read_arrays, sparse_features, target_columns
 from pcv.data.columns import training_rows
-from pcv.data.dataset import Dataset, Schema
+from pcv.data.dataset import Dataset, Schema, stored_values
 from pcv.data.libsvm_text import parse_libsvm
 from pcv.data.matching import table_like
 from pcv.data.numbered import Numbered
@@ -19,19 +19,9 @@ from pcv.data.prepared import read_prepared, restored
 from pcv.data.source import ARRAY_FORMATS, Source, open_source
 from pcv.data.spelling import counted
 from pcv.data.table import Table
-from pcv.data.tables import table_from_frame, table_from_source
+from pcv.data.tables import table_from_source
 from pcv.data.targets import copies_of_target
 from pcv.errors import InputError
-
-__all__ = [
-    "dataset_from_table",
-    "load_dataset",
-    "load_like",
-    "read_rows",
-    "table_from_frame",
-    "table_like",
-    "to_dataset",
-]
 
 Rows = Table | Numbered | Dataset
 
@@ -44,23 +34,27 @@ def load_dataset(path: Path, roles: Roles = Roles(), dialect: Dialect = Dialect(
 def to_dataset(rows: Rows, roles: Roles) -> Dataset:
     if isinstance(rows, Numbered):
         return _ready_to_learn(rows.for_training(roles), rows.targets)
-    return dataset_from_table(rows, roles) if isinstance(rows, Table) else rows
-
-
-def dataset_from_table(table: Table, roles: Roles = Roles()) -> Dataset:
-    return _ready_to_learn(training_rows(table, roles), table)
+    return _ready_to_learn(training_rows(rows, roles), rows) if isinstance(rows, Table) else rows
 
 
 def load_like(
     path: Path, schema: Schema, dialect: Dialect = Dialect(), keep: Sequence[str] = ()
 ) -> tuple[Dataset, dict[str, list[str]]]:
     """A test or prediction file, read as the training file was, row for row; and the text of the `keep` columns."""
-    read = read_rows(path, Roles(), dialect, schema)
-    rows = restored(str(path), read, schema) if isinstance(read, Dataset) else read
+    return rows_like(as_columns(path, read_rows(path, Roles(), dialect, schema), schema), schema, keep)
+
+
+def as_columns(path: Path, rows: Rows, like: Schema | None) -> Table | Numbered:
+    """A prepared file's rows as they were before, so that they can be matched with a model's."""
+    return restored(str(path), rows, like or rows.schema) if isinstance(rows, Dataset) else rows
+
+
+def rows_like(rows: Table | Numbered, schema: Schema, keep: Sequence[str] = ()) -> tuple[Dataset, dict[str, list[str]]]:
     if isinstance(rows, Table):
-        return table_like(rows, schema, keep)
-    kept = {name: rows.targets.text(name) for name in rows.targets.select(keep, "--keep")}
-    return rows.for_model(schema), kept
+        dataset, table = table_like(rows, schema), rows
+    else:
+        dataset, table = rows.for_model(schema), rows.targets
+    return dataset, {name: table.text(name) for name in table.select(keep, "--keep")}
 
 
 def read_rows(path: Path, roles: Roles, dialect: Dialect, like: Schema | None = None) -> Rows:
@@ -97,7 +91,6 @@ def _ready_to_learn(dataset: Dataset, table: Table) -> Dataset:
         first = f"{table.line_word} {table.lines[unknown.argmax()]}"
         notes += (f"Left out {counted(unknown.sum(), 'row')} without a target, the first on {first}.",)
         dataset = dataset.take(np.flatnonzero(~unknown))
-    features = dataset.features
-    if gaps := np.count_nonzero(np.isnan(features.data if isinstance(features, csr_array) else features)):
+    if gaps := np.count_nonzero(np.isnan(stored_values(dataset.features))):
         notes += (f"The features have {counted(int(gaps), 'gap')}, to be filled in from each fold's training rows.",)
     return replace(dataset, notes=notes + copies_of_target(dataset))

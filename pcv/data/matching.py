@@ -1,7 +1,5 @@
 """Lines a test or prediction table up with the training table."""
 
-from collections.abc import Sequence
-
 from pcv.data.columns import build_features
 from pcv.data.dataset import Column, Dataset, Schema
 from pcv.data.numbered import in_form
@@ -11,16 +9,15 @@ from pcv.data.targets import match_target
 from pcv.errors import InputError
 
 
-def table_like(table: Table, schema: Schema, keep: Sequence[str] = ()) -> tuple[Dataset, dict[str, list[str]]]:
-    """The table's rows as a trained model needs them, and the text of the `keep` columns."""
+def table_like(table: Table, schema: Schema) -> Dataset:
+    """The table's rows as a trained model needs them."""
     columns = schema.columns or tuple(map(Column, schema.feature_names()))
     by_name = table.has_header and schema.has_header
     names, targets = _by_name(table, schema) if by_name else _by_position(table, schema)
     features, notes = build_features(table, columns, names)
     target, target_notes = match_target(table, targets, schema) if targets else (None, ())
     notes = [*table.notes, *notes, *target_notes]
-    dataset = Dataset(in_form(table.source, features, schema), target, schema, notes=tuple(notes))
-    return dataset, {name: table.text(name) for name in table.select(keep, "--keep")}
+    return Dataset(in_form(table.source, features, schema), target, schema, notes=tuple(notes))
 
 
 def _by_name(table: Table, schema: Schema) -> tuple[list[str], list[str]]:

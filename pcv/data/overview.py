@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from pcv.data.dataset import Dataset
+from pcv.data.dataset import Dataset, dense
 from pcv.data.dates import holds_dates, read_dates, shortest_dates
 from pcv.data.limits import check_memory
 from pcv.data.load import read_rows, to_dataset
@@ -115,11 +114,10 @@ def _describe_dataset(dataset: Dataset) -> list[str]:
 def _dataset_columns(path: Path, dataset: Dataset) -> Columns:
     schema, features = dataset.schema, dataset.features
     check_memory(path, _BYTES_PER_CELL * len(dataset) * schema.width)
-    dense = features.toarray() if isinstance(features, csr_array) else features
     if schema.kind == "multilabel":
         names = schema.target or [f"label {label}" for label in schema.labels]
         target: Columns = dict(zip(names, dataset.truth.T))
     else:
         spelled = Words(list(schema.labels), dataset.truth.astype(int)).tolist() if schema.labels else dataset.truth
         target = {(schema.target or ["label"])[0]: spelled}
-    return target | dict(zip(schema.feature_names(), dense.T))
+    return target | dict(zip(schema.feature_names(), dense(features).T))

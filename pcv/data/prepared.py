@@ -15,7 +15,7 @@ from pcv.data.options import Roles
 from pcv.data.source import Source, unless_damaged
 from pcv.data.spelling import Words, listing
 from pcv.data.table import Table, typed
-from pcv.data.targets import read_target
+from pcv.data.targets import other_notes, read_target
 from pcv.errors import InputError
 
 
@@ -50,7 +50,7 @@ def read_prepared(source: Source, roles: Roles) -> Dataset | None:
     table = _target_table(str(source.path), dataset)
     target = read_target(table, list(table.columns), roles.kind)
     schema = replace(dataset.schema, kind=target.kind, labels=target.labels)
-    notes = (*target.notes, *(note for note in dataset.notes if not note.startswith("The target")))
+    notes = (*target.notes, *other_notes(dataset.notes))
     return replace(dataset, target=target.values, schema=schema, notes=notes)
 
 

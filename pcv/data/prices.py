@@ -14,8 +14,6 @@ from pcv.data.table import Table
 from pcv.data.tables import read_table
 from pcv.errors import InputError
 
-__all__ = ["PRICE_ROLES", "PriceColumns", "Prices", "load_prices", "prices_from_table"]
-
 PRICE_ROLES = ("open", "high", "low", "close")
 # For each role its names, the best first, without spaces and punctuation.
 _NAMES = {

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from pcv.data.dataset import Matrix
+from pcv.data.dataset import Matrix, stored_values
 
 _QUANTILES = 257
 
@@ -23,7 +23,7 @@ class Scaler:
     quantiles: np.ndarray
 
     def apply(self, features: Matrix) -> Matrix:
-        values = features.data if isinstance(features, csr_array) else features
+        values = stored_values(features)
         gaps = np.isnan(values)
         if not (gaps.any() or self.quantiles.size or self.centre.any() or (self.reach != 1).any()):
             return features  # no copy, so that a node's workers go on sharing the rows

@@ -1,32 +1,17 @@
 """Rows and splits that the master writes once and every worker maps, so that a node holds one copy."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import h5py
 import numpy as np
-from scipy.sparse import issparse
 
 from pcv.data.dataset import Dataset
+from pcv.data.digest import digest
 from pcv.data.files import replacing
 from pcv.data.hdf5 import read_dataset, write_dataset
 from pcv.data.splits import Split
-
-
-def digest(*parts: Any) -> str:
-    """A fingerprint of arrays, sparse matrices and anything else with a faithful repr."""
-    hashed = hashlib.sha256()
-    for part in parts:
-        if issparse(part):
-            part = digest(part.shape, part.data, part.indices.astype(np.int64), part.indptr.astype(np.int64))
-        if isinstance(part, np.ndarray):
-            hashed.update(np.ascontiguousarray(part).data)
-            part = part.dtype.str, part.shape
-        hashed.update(repr(part).encode() + b"\0")
-    return hashed.hexdigest()[:32]
 
 
 def fingerprint(dataset: Dataset) -> str:

@@ -23,6 +23,13 @@ def whole(rows: np.ndarray) -> Split:
     return Split(rows, rows[:0])
 
 
+def turns(classes: np.ndarray) -> np.ndarray:
+    """Each row's place among the rows of its class, from 0."""
+    order, places = np.argsort(classes, kind="stable"), np.empty(len(classes), np.int64)
+    places[order] = np.arange(len(classes)) - np.searchsorted(classes[order], classes[order])
+    return places
+
+
 def by_number(rows: np.ndarray, fold: np.ndarray) -> list[Split]:
     """One split for each fold number; rows with a negative number always train."""
     return [Split(rows[fold != number], rows[fold == number]) for number in np.unique(fold[fold >= 0])]
@@ -74,7 +81,7 @@ class Splitter:
         """Marks `count` rows, each class in proportion, and first of all one row of each."""
         order = self._shuffled_by_class(rows, random)
         classes = self._classes(rows)[order]
-        turn = (np.arange(len(rows)) - np.searchsorted(classes, classes)) / np.bincount(classes)[classes]
+        turn = turns(classes) / np.bincount(classes)[classes]
         chosen = np.zeros(len(rows), bool)
         chosen[order[np.argsort(turn, kind="stable")[:count]]] = True
         return chosen

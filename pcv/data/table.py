@@ -5,8 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -23,9 +22,6 @@ from pcv.data.spelling import (
     usual_mark,
 )
 from pcv.errors import InputError
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 TARGET_NAMES = ("target", "label", "class", "y")
 _FEW = 12  # distinct values that may well be categories
@@ -51,14 +47,6 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.lines)
-
-    @cached_property
-    def frame(self) -> "pd.DataFrame":
-        import pandas as pd
-
-        return pd.DataFrame(
-            {name: cells.tolist() if isinstance(cells, Words) else cells for name, cells in self.columns.items()}
-        )
 
     def where(self, row: int | np.integer, name: str) -> str:
         return f"{self.source}, {self.line_word} {self.lines[row]}, column {excerpt(name)}"

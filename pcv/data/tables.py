@@ -26,8 +26,6 @@ from pcv.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["Table", "read_table", "table_from_frame", "table_from_source"]
-
 
 def read_table(path: Path, dialect: Dialect = Dialect()) -> Table:
     return table_from_source(open_source(path, dialect), dialect)

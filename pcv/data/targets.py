@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from pcv.data.dataset import Dataset, Schema
+from pcv.data.dataset import Dataset, Schema, dense
 from pcv.data.limits import MAX_CLASSES, check_count
 from pcv.data.options import Kind
 from pcv.data.spelling import Words, counted, distinct_words, listing, match_words
 from pcv.data.table import Table
 from pcv.errors import InputError
 
+_SUBJECT = "The target"
 _FEW_INTEGERS = 12
 _MANY_INTEGERS = 50
 
@@ -28,8 +29,13 @@ class Target:
     notes: tuple[str, ...]
 
 
+def other_notes(notes: tuple[str, ...]) -> tuple[str, ...]:
+    """Without what `read_target` said of the target."""
+    return tuple(note for note in notes if not note.startswith(_SUBJECT))
+
+
 def read_target(table: Table, names: list[str], kind: Kind | None) -> Target:
-    subject = "The target" + (f", column {listing(names)}," if len(table.columns) > len(names) else "")
+    subject = _SUBJECT + (f", column {listing(names)}," if len(table.columns) > len(names) else "")
     if len(names) > 1:
         if kind == "quantity":
             raise InputError(f"{table.source}: a regression takes one --target column, not {len(names)}.")
@@ -117,8 +123,7 @@ def copies_of_target(dataset: Dataset) -> tuple[str, ...]:
     sample = features[probe]
     places = np.unique(sample.indices) if isinstance(sample, csr_array) else np.arange(sample.shape[1])
     for rows in (probe, slice(None)):
-        block = features[:, places] if isinstance(rows, slice) else sample[:, places]
-        block = block.toarray() if isinstance(block, csr_array) else block
+        block = dense(features[:, places] if isinstance(rows, slice) else sample[:, places])
         is_copy = [_determine(block, values, dataset.schema.kind) for values in target[rows].T]
         places = places[np.any(is_copy, axis=0)]
         if not len(places):
@@ -131,7 +136,7 @@ def copies_of_target(dataset: Dataset) -> tuple[str, ...]:
         if owners and owners[place].categories:
             distinct = sum(owners[other] is owners[place] for other in places)
         else:
-            distinct = len(np.unique(_column(features, place)))
+            distinct = len(np.unique(dense(features[:, [place]])))
         if distinct >= needed:
             names.append(owners[place].name if owners else str(place + schema.first_index))
     return tuple(
@@ -139,10 +144,6 @@ def copies_of_target(dataset: Dataset) -> tuple[str, ...]:
         " known before the target is."
         for name in list(dict.fromkeys(names))[:5]
     )
-
-
-def _column(features: np.ndarray | csr_array, place: int) -> np.ndarray:
-    return features[:, [place]].toarray() if isinstance(features, csr_array) else features[:, place]
 
 
 def _determine(block: np.ndarray, target: np.ndarray, kind: Kind) -> np.ndarray:

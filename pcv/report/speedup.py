@@ -14,6 +14,7 @@ from pcv.report.blocks import Block, Details, Fact, Figure, Section, Table, Text
 from pcv.report.run import Run
 from pcv.report.style import BLUE, GREEN, GREY, INK, ORANGE, number, percent
 from pcv.report.timeline import timeline
+from pcv.resources import spell_bytes
 from pcv.studies.speedup.tables import KINDS, SHARES, SPEEDUP, TIMELINE, Row
 
 _TEXT_COLUMNS = ("scheme", "engine", "kind", "cpus")
@@ -63,7 +64,7 @@ def _answer(run: Run) -> list[Section]:
     method = (
         f"A search of {counted(summary['cells'], 'cell')} and {summary['folds']} folds, timed "
         f"{counted(summary['repeats'], 'time')} on {summary['cpus']} with {counted(summary['cores'], 'core')}. "
-        f"Each rank had {counted(summary['threads'], 'thread')} and {summary['mem_per_rank'] / 2**30:.2f} GiB. "
+        f"Each rank had {counted(summary['threads'], 'thread')} and {spell_bytes(summary['mem_per_rank'])}. "
         f"Speedup is over {counted(rows[0]['baseline_ranks'], 'rank')} of the same scheme."
     )
     kinds = [_MEANINGS[kind] for kind in KINDS if any(row["kind"] == kind for row in rows)]

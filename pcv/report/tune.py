@@ -1,8 +1,5 @@
 """The report of `pcv tune`, whose sections the studies reuse."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from pcv.data.spelling import counted
 from pcv.report import grid, predictions, probability, tree
 from pcv.report.blocks import Block, Fact, Facts, Notice, Section, Text
@@ -10,8 +7,7 @@ from pcv.report.cells import SYMBOLS, exponent_of
 from pcv.report.common import attempt
 from pcv.report.run import Run
 from pcv.report.style import metric_name, number, power_of_two
-
-Summary = Mapping[str, Any]
+from pcv.run.folder import Summary
 
 
 def sections(run: Run) -> list[Section]:

@@ -11,11 +11,13 @@ from typing import Any
 
 import tomli_w
 
+from pcv.data.digest import digest
 from pcv.data.files import replacing
-from pcv.data.shared import digest
 from pcv.errors import InputError
 from pcv.run.lock import Lock
 from pcv.run.settings import JobSettings
+
+Summary = dict[str, Any]  # what summary.json holds
 
 FORMAT = 1
 JOB = "job.json"

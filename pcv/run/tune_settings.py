@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from pcv.data.examples import EXAMPLES
 from pcv.run import values
@@ -12,6 +12,10 @@ CLASSIFIERS = ("c-svc", "nu-svc", "ls-svc")
 REGRESSORS = ("epsilon-svr", "nu-svr", "ls-svr")
 
 Values = tuple[float, ...] | None
+
+
+def kind_of(model: str | None) -> Literal["classes", "quantity"] | None:
+    return None if model is None else "classes" if model in CLASSIFIERS else "quantity"
 
 
 def _grid(help: str, parse: values.Parser, log2: str | None = None) -> Any:

@@ -1,5 +1,6 @@
 """Parsers for settings. Each takes a flag's text, or the like value from TOML or Python, and raises ValueError."""
 
+import json
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -7,9 +8,10 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+from pcv.data.limits import MAX_CELLS
+
 Parser = Callable[[Any], Any]
 
-_MOST_STEPS = 100_000
 _UNITS = {"K": 2**10, "M": 2**20, "G": 2**30, "T": 2**40}
 
 
@@ -113,7 +115,7 @@ def powers_of_two(value: Any) -> tuple[float, ...]:
     first, last, step = numbers if len(numbers) == 3 else (numbers[0], numbers[0], 1.0)
     if max(abs(first), abs(last)) > 100:
         raise ValueError("these are exponents of 2, and must lie between -100 and 100")
-    if first != last and abs(last - first) > _MOST_STEPS * abs(step):
+    if first != last and abs(last - first) > MAX_CELLS * abs(step):
         raise ValueError(f"a step of {step:g} makes too many values")
     count = 0 if first == last else int(abs((last - first) / step) + 1e-9)
     return tuple(2.0 ** round(first + math.copysign(step, last - first) * k, 10) for k in range(count + 1))
@@ -142,7 +144,6 @@ def _label_and_weight(item: Any) -> Any:
 
 def tree(value: Any) -> Any:
     """Nested pairs of labels, as lists or as their JSON text."""
-    import json
 
     def branch(node: Any) -> Any:
         if not isinstance(node, list | tuple):

@@ -10,7 +10,7 @@ import numpy as np
 
 from pcv.data.scaling import fit_scaler
 from pcv.data.spelling import counted
-from pcv.data.splits import Split, Splitter, by_number
+from pcv.data.splits import Split, Splitter, by_number, turns
 from pcv.run.tune_settings import TuneSettings
 from pcv.search.plan import Plan
 from pcv.search.scores import Score
@@ -63,16 +63,22 @@ def no_support(best: Score) -> list[str]:
     ]
 
 
+def is_uneven(classes: np.ndarray) -> bool:
+    counts = np.unique(classes, return_counts=True)[1]
+    return bool(counts.max() >= _UNEVEN * counts.min())
+
+
 def uneven_classes(plan: Plan) -> list[str]:
     if plan.dataset.schema.kind != "classes" or plan.metric.name != "accuracy":
         return []
-    counts = np.unique(plan.dataset.truth[plan.rows], return_counts=True)[1]
-    if counts.max() < _UNEVEN * counts.min() or 2 * counts.max() < counts.sum():
+    classes = plan.dataset.truth[plan.rows].astype(np.int64)
+    largest = np.bincount(classes).max() / len(classes)
+    if largest < 0.5 or not is_uneven(classes):
         return []
     weights = "" if plan.settings.class_weight else " --class-weight balanced"
     return [
         f"The classes are very uneven, so accuracy will mislead: naming the largest alone scores "
-        f"{counts.max() / counts.sum():.1%}. Consider --metric g_mean{weights}."
+        f"{largest:.1%}. Consider --metric g_mean{weights}."
     ]
 
 
@@ -99,6 +105,5 @@ def blocks_if_neighbours_are_copies(plan: Plan) -> list[Split]:
     blocks = Splitter(dataset, "blocked").folds(rows, folds)
     if all(np.isin(classes, dataset.truth[block.train]).all() for block in blocks) or not classes.any():
         return blocks
-    within_class = np.empty(len(rows), np.int64)
-    within_class[order] = (np.arange(len(rows)) - first) * folds // (end - first)
-    return by_number(rows, within_class)
+    _, which, sizes = np.unique(classes, return_inverse=True, return_counts=True)
+    return by_number(rows, turns(classes) * folds // sizes[which])

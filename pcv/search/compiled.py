@@ -5,7 +5,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import pcv
-from pcv.data.shared import digest
+from pcv.data.digest import digest
 
 WORKER_MODULES = ("pcv.search.task", "pcv.svm.fast.engine")
 _SOURCES = ("svm/**/*.py", "data/scaling.py", "search/task.py", "search/sums.py")

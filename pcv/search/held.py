@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -9,8 +10,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from pcv.cluster.work import Context
-from pcv.data.dataset import Dataset, Matrix
-from pcv.data.shared import SharedData, SharedSplit, cut_split, digest, map_dataset, map_split_rows
+from pcv.data.dataset import Dataset, Matrix, stored_values
+from pcv.data.digest import digest
+from pcv.data.shared import SharedData, SharedSplit, cut_split, map_dataset, map_split_rows
 from pcv.data.splits import Split
 from pcv.svm.method import Method
 from pcv.svm.model import select
@@ -48,6 +50,7 @@ def fold(
 ) -> tuple[Training, "Space"]:
     from pcv.svm.space import Space
 
+    @cache
     def chosen() -> Dataset:
         whole = dataset(context, data)
         return replace(whole, features=select(whole.features, np.array(columns, np.int64)))
@@ -70,7 +73,7 @@ def fold(
 def _points_key(context: Context, data: SharedData, columns: tuple[int, ...], training: Training) -> str:
     """Equal for folds whose scaled points are equal."""
     features, scaler = dataset(context, data).features, training.scaler
-    has_gaps = np.isnan((features.data if isinstance(features, csr_array) else features).sum())
+    has_gaps = np.isnan(stored_values(features).sum())
     scaling = scaler.centre, scaler.reach, scaler.quantiles, has_gaps and scaler.fill
     return digest(data, columns, training.rows, training.origin, *scaling)
 

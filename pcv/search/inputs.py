@@ -12,7 +12,7 @@ from pcv.data.load import load_dataset, load_like
 from pcv.data.options import Dialect, Roles
 from pcv.data.tables import read_table
 from pcv.errors import InputError
-from pcv.run.tune_settings import CLASSIFIERS, TuneSettings
+from pcv.run.tune_settings import TuneSettings, kind_of
 from pcv.search import compound
 
 
@@ -25,7 +25,7 @@ def roles_of(settings: TuneSettings) -> Roles:
         group=settings.group,
         time=settings.time_column,
         weight=settings.weight_column,
-        kind=None if model is None else "classes" if model in CLASSIFIERS else "quantity",
+        kind=kind_of(model),
     )
 
 
@@ -40,7 +40,7 @@ def data_path(settings: TuneSettings) -> Path:
 def read_training(settings: TuneSettings) -> Dataset:
     dataset = load_dataset(data_path(settings), roles_of(settings), settings.dialect)
     if settings.example:
-        dataset = replace(dataset, notes=(f"Data: {example(settings.example).credit}.", *dataset.notes))
+        dataset = replace(dataset, notes=(example(settings.example).note, *dataset.notes))
     return dataset
 
 
@@ -69,9 +69,9 @@ def read_fold_numbers(path: Path, rows: int) -> np.ndarray:
         raise InputError(
             f"{path} has {lines} rows of {columns} values. It needs one fold number for each of {rows} rows."
         )
-    column = table.frame.iloc[:, 0]
-    numbers = column.to_numpy(float) if column.dtype.kind in "iuf" else np.full(rows, np.nan)
-    if (wrong := ~(numbers == np.round(numbers))).any():
-        place = wrong.argmax()
-        raise InputError(f"{path}, line {table.lines[place]}: {column.iloc[place]!r} is not a whole fold number")
+    [name] = table.columns
+    numbers = table.numbers(name)
+    if (wrong := numbers != np.round(numbers)).any():
+        row = wrong.argmax()
+        raise InputError(f"{path}, line {table.lines[row]}: {table.text(name)[row]!r} is not a whole fold number")
     return numbers.astype(np.int64)

@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from pcv.data.digest import digest
 from pcv.data.splits import Split
-from pcv.errors import InputError
 from pcv.search.experiment import Experiment
 from pcv.search.plan import Plan
 from pcv.search.rounds import Search, run_searches
 from pcv.search.scores import Score, best_of
 from pcv.search.session import Session
 from pcv.search.strategies import proposals
+from pcv.search.task import check_fitted
 
 
 def outer_folds(plan: Plan) -> list[Split]:
@@ -25,10 +26,9 @@ def tune_within(
     session: Session, plan: Plan, experiments: Sequence[Experiment], outer: Sequence[Split], stage: str
 ) -> list[Score]:
     """The best cell of each experiment, by folds within the training rows of its outer split."""
-    inner = [
-        replace(experiment, splits=session.share_splits(plan.folds_within(split.train)))
-        for experiment, split in zip(experiments, outer)
-    ]
+    trains = {digest(split.train): split.train for split in outer}  # several experiments may share theirs
+    folds = {name: session.share_splits(plan.folds_within(train)) for name, train in trains.items()}
+    inner = [replace(experiment, splits=folds[digest(split.train)]) for experiment, split in zip(experiments, outer)]
     searches = [Search(experiment, proposals(plan.settings)) for experiment in inner]
     return [best_of(scores) for scores in run_searches(session, searches, stage)]
 
@@ -44,8 +44,7 @@ def nested_score(
     ]
     results = session.run(tasks, "nested")
     for best, result in zip(chosen, results):
-        if "failed" in result:
-            raise InputError(f"an outer fold can't be fitted at {best.cell}: {result['failed']}")
+        check_fitted(result, "an outer fold", best.cell)
     sums = np.concatenate([result["sums"] for result in results])
     return {
         "score": float(plan.metric.of(sums.sum(axis=0))),

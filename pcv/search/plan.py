@@ -6,10 +6,12 @@ from typing import Generic
 import numpy as np
 
 from pcv.data.dataset import Dataset
-from pcv.data.shared import digest, fingerprint
+from pcv.data.digest import digest
+from pcv.data.shared import fingerprint
 from pcv.data.spelling import counted
 from pcv.data.splits import Split, Splitter, by_number
 from pcv.errors import InputError
+from pcv.resources import spell_bytes
 from pcv.search import compound, inputs
 from pcv.search.choices import S, method_of, metric_of, resolve
 from pcv.search.experiment import Experiment
@@ -54,7 +56,7 @@ class Plan(Generic[S]):
 
     def start(self, session: Session, name: str | None = None, inputs: dict[str, str] | None = None) -> Experiment:
         """Opens the run folder, and shares the rows and folds. `inputs` has the fingerprints of any further files."""
-        check_memory(self, session.executor.memory)
+        check_matrix_fits(self, session.executor.memory)
         session.open(self.settings, name or self.name, self.fingerprints() | (inputs or {}))
         session.note(*self.notes)
         return Experiment(*session.share(self.dataset, self.splits), self.method, self.metric)
@@ -136,10 +138,10 @@ def matrix_bytes(plan: Plan) -> int:
     return 10 * int(side) ** 2
 
 
-def check_memory(plan: Plan, memory: int) -> None:
+def check_matrix_fits(plan: Plan, memory: int) -> None:
     if (needed := matrix_bytes(plan)) > memory:
         fitting = int(len(plan.train_rows) * (memory / needed) ** 0.5)
         raise InputError(
-            f"this model factorises a matrix of {needed / 2**20:,.0f} MB, and a worker has {memory / 2**20:,.0f}."
+            f"this model factorises a matrix of {spell_bytes(needed)}, and a worker has {spell_bytes(memory)}."
             f" Use --subsample {fitting} or less, or raise --mem-per-rank."
         )

@@ -12,7 +12,8 @@ from typing import Any, Protocol, Self
 
 from pcv.cluster.work import Executor, Finished, Task
 from pcv.data.dataset import Dataset
-from pcv.data.shared import SharedData, SharedSplit, data_handle, digest, split_handles, write_shared
+from pcv.data.digest import digest
+from pcv.data.shared import SharedData, SharedSplit, data_handle, split_handles, write_shared
 from pcv.data.splits import Split
 from pcv.run.folder import Folder
 from pcv.run.journal import WORK, Arrays, Journal

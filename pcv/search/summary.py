@@ -1,11 +1,11 @@
 """What summary.json says of a search, and the same in lines for the terminal."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from pcv.data.spelling import counted
+from pcv.run.folder import Summary
 from pcv.search.plan import Plan
 from pcv.search.scores import Score
 from pcv.search.strategies.axes import Axes
@@ -27,15 +27,20 @@ def job_line(plan: Plan) -> str:
     )
 
 
-def of_best(best: Score) -> dict[str, Any]:
-    return dict.fromkeys(("C", "gamma", "epsilon")) | best.cell.given() | {"score": best.value, "metrics": best.metrics}
+def of_cell(cell: Cell) -> Summary:
+    """It always has C, gamma and epsilon."""
+    return dict.fromkeys(("C", "gamma", "epsilon")) | cell.given()
 
 
-def best_cell(summary: dict[str, Any]) -> Cell:
+def of_best(best: Score) -> Summary:
+    return of_cell(best.cell) | {"score": best.value, "metrics": best.metrics}
+
+
+def best_cell(summary: Summary) -> Cell:
     return Cell(*(summary["best"].get(name) for name in Cell._fields))
 
 
-def of_search(plan: Plan, scores: Sequence[Score], best: Score | None) -> dict[str, Any]:
+def of_search(plan: Plan, scores: Sequence[Score], best: Score | None) -> Summary:
     settings, schema, metric = plan.settings, plan.dataset.schema, plan.metric
     classes = plan.dataset.truth[plan.train_rows].astype(np.int64) if schema.kind == "classes" else None
     return {
@@ -59,7 +64,7 @@ def of_search(plan: Plan, scores: Sequence[Score], best: Score | None) -> dict[s
     }
 
 
-def of_model(model: Model, held_out_predictions: np.ndarray) -> dict[str, Any]:
+def of_model(model: Model, held_out_predictions: np.ndarray) -> Summary:
     scheme, labels = model.scheme, model.schema.labels
     return {
         "support_vectors": len(model.support_rows),
@@ -70,7 +75,7 @@ def of_model(model: Model, held_out_predictions: np.ndarray) -> dict[str, Any]:
     }
 
 
-def result_lines(summary: dict[str, Any]) -> list[str]:
+def result_lines(summary: Summary) -> list[str]:
     metric = summary["metric"]
     lines = [f"Best cell: {best_cell(summary)}", f"Cross-validated {metric}: {summary['best']['score']:.6g}"]
     if summary["cells"] > 1:
@@ -81,8 +86,8 @@ def result_lines(summary: dict[str, Any]) -> list[str]:
             f"Nested {metric}: {nested['score']:.6g}, on {len(nested['folds'])} folds that the search never saw"
         )
     if test := summary["test"]:
-        lines.append(f"Test {metric}: {test['score']:.6g}, on {counted(test['rows'], 'row')}")
-        lines[-1] = lines[-1].replace(": nan,", ": undefined")
+        score = "undefined" if np.isnan(test["score"]) else f"{test['score']:.6g},"
+        lines.append(f"Test {metric}: {score} on {counted(test['rows'], 'row')}")
     if blocked := summary.get("blocked"):
         lines.append(
             f"Blocked {metric}: {blocked['score']:.6g}. Neighbouring rows are near-copies, which flatters shuffled "

@@ -9,7 +9,9 @@ from scipy.sparse import csr_array
 
 from pcv.cluster.work import Context
 from pcv.data.dataset import Dataset
-from pcv.data.shared import SharedData, SharedSplit, digest
+from pcv.data.digest import digest
+from pcv.data.shared import SharedData, SharedSplit
+from pcv.errors import InputError
 from pcv.run.journal import Arrays
 from pcv.search import costs, held
 from pcv.search.sums import class_sums, sums_of
@@ -22,6 +24,12 @@ if TYPE_CHECKING:
     from pcv.svm.space import Space
 
 Answer = Literal["sums", "predictions", "decisions", "model"]
+
+
+def check_fitted(result: Arrays, what: str, cell: Cell) -> None:
+    """For a fit that the job can't do without."""
+    if "failed" in result:
+        raise InputError(f"{what} can't be fitted at {cell}: {result['failed']}")
 
 
 @dataclass(frozen=True)

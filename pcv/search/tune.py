@@ -1,30 +1,28 @@
 """The whole job of `pcv tune`: search, refit the best cell, score the test, and write the run folder."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from pcv.data.files import write_csv
 from pcv.data.splits import whole
-from pcv.errors import InputError
+from pcv.run.folder import Summary
 from pcv.run.journal import Arrays
 from pcv.run.tune_settings import TuneSettings
 from pcv.search import advice, dry_run, outputs, summary
 from pcv.search.experiment import Experiment
 from pcv.search.held_out import HeldOut, held_out_tasks
 from pcv.search.nested import nested_score, outer_folds
-from pcv.search.plan import Plan, check_memory, make_plan
+from pcv.search.plan import Plan, check_matrix_fits, make_plan
 from pcv.search.rounds import Search, run_searches
 from pcv.search.scores import Score, best_of, pool, ranked, write_results
 from pcv.search.session import Session
 from pcv.search.strategies import proposals
+from pcv.search.task import check_fitted
 from pcv.svm.method import Cell
 from pcv.svm.model import Model
 from pcv.svm.probability import fit_sigmoids
 from pcv.svm.schemes import Scheme
-
-Summary = dict[str, Any]
 
 
 def run(settings: TuneSettings, session: Session) -> Summary:
@@ -33,7 +31,7 @@ def run(settings: TuneSettings, session: Session) -> Summary:
 
 def run_plan(plan: Plan, session: Session) -> Summary:
     if plan.settings.dry_run:
-        check_memory(plan, session.executor.memory)
+        check_matrix_fits(plan, session.executor.memory)
         session.note(*plan.notes)
         return {
             "result": [
@@ -112,8 +110,7 @@ def finish(session: Session, plan: Plan, experiment: Experiment, best: Score) ->
 
 def refitted(session: Session, cell: Cell, result: Arrays) -> Model:
     """The model from the result of `Experiment.refit`."""
-    if "failed" in result:
-        raise InputError(f"the best cell, {cell}, can't be fitted on all rows: {result['failed']}")
+    check_fitted(result, "the final model", cell)
     if not np.all(result["converged"]):
         session.note(f"The refit at {cell} reached the cap on work without converging. Try a smaller C.")
     return Model.from_arrays(result)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from pcv.data.dataset import Matrix
+from pcv.data.dataset import Matrix, dense
 
 _MOST_FOR_ALL_SPLITS = 12
 _STARTS = 8
@@ -46,7 +46,7 @@ def similarity(points: Matrix, target: np.ndarray, classes: int) -> np.ndarray:
     numbers = target.astype(np.int64)
     counts = np.bincount(numbers, minlength=classes)
     means = csr_array((1 / counts[numbers], (numbers, np.arange(len(numbers)))), (classes, len(numbers))) @ points
-    means = means.toarray() if isinstance(means, csr_array) else means
+    means = dense(means)
     means = np.where(counts[:, None] > 0, means - means[counts > 0].mean(axis=0), 0)
     means -= means.mean(axis=1, keepdims=True)
     means /= np.maximum(np.linalg.norm(means, axis=1, keepdims=True), 1e-300)

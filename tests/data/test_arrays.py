@@ -94,5 +94,5 @@ def test_unusable_arrays_are_refused(tmp_path, arrays, message):
 def test_an_array_beyond_the_memory_is_refused_unread(tmp_path):
     with h5py.File(tmp_path / "huge.h5", "w") as file:
         file.create_dataset("X", (10**7, 10**6), float, chunks=(100, 100))
-    with pytest.raises(InputError, match="GiB of memory"):
+    with pytest.raises(InputError, match="GB of memory"):
         load_dataset(tmp_path / "huge.h5")

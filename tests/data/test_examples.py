@@ -42,7 +42,7 @@ def test_the_nasdaq_example_is_a_price_file():
     assert (len(prices.dates), str(prices.dates[0]), len(prices.columns)) == (5031, "1999-01-04", 4)
 
 
-def test_without_arch_the_extra_is_named(monkeypatch):
+def test_without_arch_the_fix_is_named(monkeypatch):
     monkeypatch.setattr(examples, "find_spec", lambda name: None)
-    with pytest.raises(InputError, match=r"pcv-svm\[examples\]"):
+    with pytest.raises(InputError, match="pip install arch"):
         example("nasdaq")

@@ -6,8 +6,9 @@ import pandas as pd
 import pytest
 
 from pcv.data import limits
-from pcv.data.load import dataset_from_table, load_dataset, table_from_frame
+from pcv.data.load import load_dataset, to_dataset
 from pcv.data.options import Roles
+from pcv.data.tables import table_from_frame
 from pcv.errors import InputError
 
 ROWS = 40
@@ -223,7 +224,7 @@ def test_a_data_frame_gives_what_its_file_gives(saved):
             "class": cycle(1, 2),
         }
     )
-    direct, by_file = dataset_from_table(table_from_frame(frame)), load_dataset(saved(frame.to_csv(index=False)))
+    direct, by_file = to_dataset(table_from_frame(frame), Roles()), load_dataset(saved(frame.to_csv(index=False)))
     assert direct.schema == by_file.schema
     for name in ("features", "target", "times"):
         np.testing.assert_array_equal(getattr(direct, name), getattr(by_file, name))

@@ -12,6 +12,7 @@ from pcv.data.prices import load_prices
 from pcv.data.source import open_source
 from pcv.data.tables import read_table
 from pcv.errors import InputError
+from tests.data.frames import frame_of
 
 REFUSALS = {"wild/tushare_two_tickers.csv": "2 tickers", "wild/ariva_dax_broken_commas.csv": "separators are broken"}
 
@@ -25,7 +26,7 @@ def test_every_file_has_its_listed_shape(real_data):
         if is_recording:
             assert named_arrays(open_source(real_data / name, Dialect()))[columns].shape == (int(rows),), name
         else:
-            read = load_dataset(real_data / name).features if is_libsvm else read_table(real_data / name).frame
+            read = load_dataset(real_data / name).features if is_libsvm else frame_of(read_table(real_data / name))
             assert read.shape == (int(rows), int(columns)), name
 
 

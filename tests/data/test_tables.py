@@ -13,6 +13,7 @@ import pytest
 from pcv.data.options import Dialect
 from pcv.data.tables import read_table
 from pcv.errors import InputError
+from tests.data.frames import frame_of
 
 CLEAN = "length,cost,colour\n5.1,1200.5,red\n-4.9,300,green\n4.7,15000.25,red\n0.6,99,green\n"
 EXPECTED = {"length": [5.1, -4.9, 4.7, 0.6], "cost": [1200.5, 300, 15000.25, 99], "colour": ["red", "green"] * 2}
@@ -21,7 +22,7 @@ GERMAN = CLEAN.replace(",", ";").replace(".", ",")
 
 
 def contents(path, **dialect):
-    return read_table(path, Dialect(**dialect)).frame.to_dict("list")
+    return frame_of(read_table(path, Dialect(**dialect))).to_dict("list")
 
 
 SPELLINGS = {
@@ -98,7 +99,7 @@ def test_a_workbook_is_read_past_its_cover_and_margins(tmp_path):
         sheet.append([None, datetime(2021, 1, day), 1.125 * day + 0.001, f"{day},5"])
     book.save(tmp_path / "book.xlsx")
     table = read_table(tmp_path / "book.xlsx")
-    assert table.frame.iloc[0].tolist() == ["2021-01-01", 1.126, 1.5]
+    assert frame_of(table).iloc[0].tolist() == ["2021-01-01", 1.126, 1.5]
     assert table.lines.tolist() == [4, 5, 6, 7, 8]
 
 
@@ -106,7 +107,7 @@ def test_a_workbook_is_read_past_its_cover_and_margins(tmp_path):
 def test_numbers_are_read_to_the_last_bit(saved, extra):
     numbers = np.random.default_rng(0).normal(size=(200, 3)) * 10.0 ** np.array([-8, 0, 12])
     table = read_table(saved("".join(",".join(map(repr, row)) + extra + "\n" for row in numbers.tolist())))
-    assert np.array_equal(table.frame.iloc[:, :3], numbers)
+    assert np.array_equal(frame_of(table).iloc[:, :3], numbers)
 
 
 @pytest.mark.parametrize(
@@ -219,4 +220,4 @@ def test_random_tables_come_back_as_pandas_wrote_them(saved):
         frame["last"] = np.where(rng.random(rows) < 0.3, np.nan, rng.normal(size=rows))
         frame.loc[0, ["word", "last"]] = "a b", 0.5
         text = frame.to_csv(index=False, sep=rng.choice(list(",;\t|")), decimal=rng.choice(list(".,")))
-        pd.testing.assert_frame_equal(read_table(saved(text)).frame, frame, check_exact=True)
+        pd.testing.assert_frame_equal(frame_of(read_table(saved(text))), frame, check_exact=True)

@@ -15,9 +15,11 @@ from pcv.api.grid_py.request import Request
 from pcv.api.scratch import scratch_session, session_in
 from pcv.cluster.work import Executor
 from pcv.data.dataset import Dataset
+from pcv.data.digest import digest
 from pcv.data.load import load_dataset
 from pcv.data.options import Roles
-from pcv.data.shared import digest, fingerprint
+from pcv.data.shared import fingerprint
+from pcv.data.targets import other_notes
 from pcv.errors import InputError, Stopped
 from pcv.search import advice, compiled
 from pcv.search.experiment import Experiment
@@ -39,7 +41,7 @@ def run(request: Request, executor: Executor) -> list[str]:
     with _output(request.out) as out, _session(request.out, digest(fingerprint(dataset), method), executor) as session:
         if not request.resume and _is_file(Path(out.name)):
             out.truncate(0)  # now, or an older search's lines would outlive a kill for -resume to find
-        session.note(*(note for note in dataset.notes if not note.startswith("The target")))
+        session.note(*other_notes(dataset.notes))
         shared = session.share(dataset, svm_train_folds(dataset, request.options["-v"]))
         search = Search(Experiment(*shared, method, Metric.named(dataset.schema.kind, None)), once([*cells.values()]))
         try:

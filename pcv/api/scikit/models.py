@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from scipy.sparse import csr_array
 
-from pcv.cluster.resources import memory_per_rank
 from pcv.cluster.work import Context
 from pcv.data.dataset import Dataset, Matrix
-from pcv.data.shared import digest
+from pcv.data.digest import digest
 from pcv.data.splits import Split, Splitter, whole
+from pcv.resources import memory_per_rank
 from pcv.run.journal import Arrays
 from pcv.search.task import Fit
 from pcv.svm.method import Cell, Method

@@ -2,10 +2,10 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from pcv.data.dataset import with_tuples
 from pcv.run.folder import Folder, read_json, write_json
 from pcv.studies.forecast import intervals
 from pcv.studies.forecast.future import next_dates
@@ -62,12 +62,9 @@ class Forecaster:
     @classmethod
     def load(cls, folder: Path) -> "Forecaster":
         stored = read_json(folder, _DESCRIPTION)
-        layout: dict[str, Any] = {
-            name: tuple(value) if isinstance(value, list) else value for name, value in stored["windows"].items()
-        }
         steps = range(1, len(stored["reaches"]) + 1)
         models = {rival: [Model.load(_model_path(folder, rival, step)) for step in steps] for rival in RIVALS}
-        return cls(Windows(**layout), models, np.array(stored["reaches"]), stored["volatility"])
+        return cls(Windows(**with_tuples(stored["windows"])), models, np.array(stored["reaches"]), stored["volatility"])
 
 
 def _model_path(folder: Path, rival: str, step: int) -> Path:

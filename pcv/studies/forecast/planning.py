@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from pcv.data.digest import digest
 from pcv.data.examples import example
-from pcv.data.shared import digest
 from pcv.data.spelling import counted, listing
 from pcv.data.splits import Split
 from pcv.errors import InputError
@@ -105,7 +105,7 @@ def _read(settings: ForecastSettings) -> Series:
     target = ",".join(settings.target) or None
     series = read_series(data_path(settings), settings.dialect, settings.price_columns, target)
     if settings.example:
-        series = replace(series, notes=(f"Data: {example(settings.example).credit}.", *series.notes))
+        series = replace(series, notes=(example(settings.example).note, *series.notes))
     return series.between(settings.from_, settings.to)
 
 

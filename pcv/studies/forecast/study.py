@@ -1,13 +1,12 @@
 """The whole job of `pcv forecast`."""
 
-from typing import Any
-
 import numpy as np
 
 from pcv.data.files import write_csv
+from pcv.run.folder import Summary
 from pcv.search import advice, dry_run, outputs, summary
 from pcv.search.experiment import Experiment
-from pcv.search.plan import check_memory
+from pcv.search.plan import check_matrix_fits
 from pcv.search.scores import ranked, write_results
 from pcv.search.session import Session
 from pcv.studies.forecast.backtest import Backtest, backtest
@@ -19,15 +18,13 @@ from pcv.studies.forecast.rivals import RIVALS, Contest
 from pcv.studies.forecast.settings import ForecastSettings
 from pcv.studies.forecast.wording import result_lines
 
-Summary = dict[str, Any]
-
 _RESULTS = {"multivariate": "results.csv", "univariate": "results_univariate.csv"}
 
 
 def run(settings: ForecastSettings, session: Session) -> Summary:
     study = make_study(settings)
     plan, executor = study.plan, session.executor
-    check_memory(plan, executor.memory)
+    check_matrix_fits(plan, executor.memory)
     if settings.dry_run:
         session.note(*plan.notes)
         searches = len(study.lengths) * min(len(RIVALS), len(study.series.columns))

@@ -1,15 +1,13 @@
 """A forecast's summary in words and tables, for the terminal and the report. An undefined figure is NaN or None."""
 
 import math
-from typing import Any
 
 from pcv.data.spelling import counted, listing
+from pcv.run.folder import Summary
 from pcv.search.summary import best_cell
 from pcv.studies.forecast.comparison import spell_p
 from pcv.studies.forecast.intervals import LEVELS
 from pcv.studies.forecast.paper import BY_COST
-
-Summary = dict[str, Any]
 
 
 def _figure(value: float | None, form: str = ".6g") -> str:

@@ -8,11 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from pcv.data.dataset import Dataset, Schema
-from pcv.data.load import read_rows
+from pcv.data.dataset import Schema
+from pcv.data.load import as_columns, read_rows
 from pcv.data.numbered import Numbered
 from pcv.data.options import Dialect, Roles
-from pcv.data.prepared import restored
 from pcv.data.source import open_source
 from pcv.data.spelling import counted, excerpt, match_words
 from pcv.data.table import Table
@@ -44,8 +43,7 @@ def open_files(paths: Sequence[Path], dialect: Dialect, likes: Sequence[Schema] 
     """The reader skips a row of empty cells, but here it is a case that the sensor missed, and keeps its place."""
     files = []
     for path, like in zip_longest(paths, likes):
-        read = read_rows(path, Roles(), dialect, like)
-        rows = restored(str(path), read, like or read.schema) if isinstance(read, Dataset) else read
+        rows = as_columns(path, read_rows(path, Roles(), dialect, like), like)
         count = len(rows if isinstance(rows, Table) else rows.targets)
         files.append(SensorFile(path, rows, np.arange(count), count))
     even = len({file.cases for file in files}) == 1

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from pcv.data.splits import turns
 from pcv.errors import InputError
 from pcv.search.advice import blocks_if_neighbours_are_copies
 from pcv.search.plan import Plan, make_plan
@@ -37,9 +38,7 @@ def _has_copies(plan: Plan[FusionSettings], readings: Readings) -> bool:
 
 def _blocks(classes: np.ndarray, runs: np.ndarray, folds: int) -> np.ndarray:
     """Cuts each class into stretches of consecutive rows, without cutting a run that fits in a fold."""
-    order, sizes = np.argsort(classes, kind="stable"), np.bincount(classes)[classes]
-    place = np.empty(len(classes), np.int64)
-    place[order] = np.arange(len(classes)) - np.searchsorted(classes[order], classes[order])
+    place, sizes = turns(classes), np.bincount(classes)[classes]
     place = np.where(np.bincount(runs)[runs] * folds <= sizes, place[np.searchsorted(runs, runs)], place)
     count = _BLOCKS_PER_FOLD * folds
     return classes * count + place * count // sizes

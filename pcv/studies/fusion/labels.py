@@ -11,7 +11,7 @@ from pcv.data.limits import MAX_CLASSES, check_count
 from pcv.data.options import GROUP_COLUMN, Roles
 from pcv.data.spelling import counted, listing, match_words, name_key
 from pcv.data.table import Table
-from pcv.data.targets import read_target
+from pcv.data.targets import other_notes, read_target
 from pcv.errors import InputError
 from pcv.studies.fusion.evidence import UNCERTAIN
 from pcv.studies.fusion.files import SensorFile
@@ -34,7 +34,7 @@ def without_target(table: Table, roles: Roles) -> Dataset:
     padded = replace(table, columns=table.columns | {_STAND_IN: np.zeros(len(table))})
     read = training_rows(padded, replace(roles, target=(_STAND_IN,), kind="quantity"))
     schema = replace(read.schema, target=(), file_columns=tuple(table.columns))
-    notes = tuple(note for note in read.notes if not note.startswith("The target"))
+    notes = other_notes(read.notes)
     return replace(read, target=None, schema=schema, notes=notes)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcv.data.load import table_like
+from pcv.data.load import rows_like
 from pcv.data.options import Dialect
 from pcv.data.spelling import counted, listing
 from pcv.data.table import Table
@@ -76,8 +76,8 @@ def _lacks(file: SensorFile, model: Model) -> bool:
 
 def _listen(file: SensorFile, model: Model) -> _Heard:
     # Without names, the columns of one sensor could pass for another's, so the file must have them all.
-    model, rows = model.narrowed() if _by_name(file, model) else model, file.rows
-    read = table_like(rows, model.schema)[0] if isinstance(rows, Table) else rows.for_model(model.schema)
+    model = model.narrowed() if _by_name(file, model) else model
+    read, _ = rows_like(file.rows, model.schema)
     features, used = file.by_case(read.features), model.columns if len(model.columns) else range(model.schema.width)
     return _Heard(
         in_blocks(len(features), model.schema.width, lambda rows: model.decide(features[rows])),

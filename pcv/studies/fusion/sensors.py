@@ -68,7 +68,7 @@ def read_sensors(settings: FusionSettings) -> Readings:
         if not present.all():
             notes.append(f"Sensor {name} is missing in {counted(int((~present).sum()), 'row')}, and left out there.")
     if settings.example:
-        notes.insert(0, f"Data: {example(settings.example).credit}.")
+        notes.insert(0, example(settings.example).note)
     dated = (read.times[labels.cases] for file, read in sources if read.times is not None and len(read) == file.cases)
     dataset = replace(
         labels.dataset,

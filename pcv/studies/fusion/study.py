@@ -7,18 +7,18 @@ import numpy as np
 
 from pcv.data.files import write_csv
 from pcv.data.spelling import counted, excerpt, listing
-from pcv.run.folder import FORMAT, write_json
+from pcv.run.folder import FORMAT, Summary, write_json
 from pcv.search import advice, summary
 from pcv.search.outputs import spelled
 from pcv.search.plan import Plan
 from pcv.search.session import Session
-from pcv.search.tune import Summary
 from pcv.studies.fusion.evidence import Fused, Rule
 from pcv.studies.fusion.folds import fusion_plan
 from pcv.studies.fusion.predict import FUSION, model_name
 from pcv.studies.fusion.sensors import Readings, read_sensors
 from pcv.studies.fusion.settings import FusionSettings
 from pcv.studies.fusion.trials import Trial, commonest_class, run_trials
+from pcv.svm.method import Cell
 from pcv.svm.schemes import Scheme
 
 
@@ -48,7 +48,7 @@ def run(settings: FusionSettings, session: Session) -> Summary:
     result = summary.of_search(plan, [], None) | {
         "data": readings.name,
         "cells": None,
-        "best": dict.fromkeys(("C", "gamma", "epsilon")) | {name: fusion[name] for name in ("score", "metrics")},
+        "best": summary.of_cell(Cell()) | {name: fusion[name] for name in ("score", "metrics")},
         "fusion": fusion,
         "sensors": [sensor | scores for sensor, scores in zip(trust, alone)],
         "all_columns": together,

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pcv.data.splits import Split, whole
-from pcv.errors import InputError
 from pcv.search.experiment import Experiment
 from pcv.search.nested import tune_within
 from pcv.search.plan import Plan
 from pcv.search.scores import Score
 from pcv.search.session import Session
 from pcv.search.sums import class_sums, mean_auc, sums_of
+from pcv.search.task import check_fitted
 from pcv.search.tune import refitted
 from pcv.studies.fusion.evidence import Fused, Rule, dempster
 from pcv.studies.fusion.sensors import Sensor
@@ -55,8 +55,8 @@ def run_trials(
     *folds, finals = session.run_groups(fits, "refit")
     trials = []
     for split, scores, results in zip(plan.splits, chosen, folds):
-        if reason := next((str(result["failed"]) for result in results if "failed" in result), None):
-            raise InputError(f"a sensor's best cell can't be fitted on its fold: {reason}")
+        for best, result in zip(scores, results):
+            check_fitted(result, "a sensor", best.cell)
         decisions = [result["decisions"][:, 0] for result in results]
         trials.append(_trial(plan, rule, split, scores, decisions, presence))
     models = [refitted(session, best.cell, result) for best, result in zip(chosen[-1], finals)]

@@ -7,10 +7,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from pcv.data.dataset import Dataset, Matrix
-from pcv.data.load import read_rows, table_like, to_dataset
+from pcv.data.load import as_columns, read_rows, rows_like, to_dataset
 from pcv.data.numbered import Numbered
 from pcv.data.options import Dialect, Roles
-from pcv.data.prepared import restored
 from pcv.data.source import open_source
 from pcv.data.spelling import counted
 from pcv.data.table import Table
@@ -46,8 +45,8 @@ def read_pool(settings: LabellingSettings) -> tuple[Dataset, Pool]:
     labelled = to_dataset(file, roles)
     if settings.pool:
         path, file = settings.pool, read_rows(settings.pool, Roles(), settings.dialect, labelled.schema)
-    file = restored(str(path), file, labelled.schema) if isinstance(file, Dataset) else file
-    read = table_like(file, labelled.schema)[0] if isinstance(file, Table) else file.for_model(labelled.schema)
+    file = as_columns(path, file, labelled.schema)
+    read, _ = rows_like(file, labelled.schema)
     known, notes = labelled_rows(read), list(read.notes if settings.pool else ())
     if settings.pool and len(known) == len(read):  # placeholders, as LIBSVM text must have
         known = known[:0]

@@ -15,6 +15,7 @@ from pcv.run.journal import Arrays
 from pcv.search.experiment import Experiment
 from pcv.search.plan import Plan, make_plan
 from pcv.search.session import Session
+from pcv.search.task import check_fitted
 from pcv.studies.labelling.rules import Query
 from pcv.studies.labelling.settings import LabellingSettings
 from pcv.svm.method import Cell
@@ -72,6 +73,5 @@ def ask(
     ]
     results = session.run(tasks, "query")
     for (_, cell, *_), result in zip(questions, results):
-        if "failed" in result:
-            raise InputError(f"the labelled rows can't be fitted at {cell}: {result['failed']}")
+        check_fitted(result, "the labelled rows", cell)
     return results

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pcv.cluster.work import Context
-from pcv.data.shared import digest
+from pcv.data.digest import digest
 from pcv.run.journal import Arrays
 from pcv.search import held
 from pcv.search.sums import sums_of
@@ -60,6 +60,8 @@ class Query:
     positive: int | None = None  # of two classes; None for the rarer among the labelled rows
     test_size: int = 0
 
+    affinity = None
+
     @property
     def key(self) -> str:
         return digest(self)
@@ -67,10 +69,6 @@ class Query:
     @property
     def cost(self) -> float:
         return self.fit.cost * (1 + self.fit.split.held_out_size / self.fit.split.train_size)
-
-    @property
-    def affinity(self) -> None:
-        return None
 
     def run(self, context: Context) -> Arrays:
         fit, fitted = self.fit, self.fit.run(context)

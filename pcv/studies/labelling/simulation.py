@@ -9,12 +9,12 @@ from pcv.data.files import write_csv
 from pcv.data.spelling import counted
 from pcv.data.splits import Split, whole
 from pcv.errors import InputError
+from pcv.run.folder import Summary
 from pcv.search import summary
 from pcv.search.inputs import labelled_rows, read_training
 from pcv.search.nested import tune_within
 from pcv.search.plan import Plan
 from pcv.search.session import Session
-from pcv.search.tune import Summary
 from pcv.studies.labelling.queries import ask, labelling_plan, stacked
 from pcv.studies.labelling.settings import RULES, LabellingSettings
 

@@ -9,12 +9,13 @@ from pcv.data.shared import fingerprint
 from pcv.data.spelling import counted, listing
 from pcv.data.splits import Split
 from pcv.errors import InputError
+from pcv.run.folder import Summary
 from pcv.search import summary
 from pcv.search.nested import nested_score, outer_folds
 from pcv.search.outputs import spelled
 from pcv.search.predict import with_kept
 from pcv.search.session import Session
-from pcv.search.tune import Summary, tune
+from pcv.search.tune import tune
 from pcv.studies.labelling.pool import read_pool
 from pcv.studies.labelling.queries import ask, labelling_plan, stacked
 from pcv.studies.labelling.rules import most_urgent

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from pcv.errors import InputError
+from pcv.resources import spell_bytes
 from pcv.search.plan import Plan
 from pcv.studies.rivals.backprop import Backprop
 from pcv.studies.rivals.c_means import CMeans
@@ -53,6 +54,5 @@ def check_room(plan: Plan, rivals: dict[str, Rival], memory: int) -> None:
     for needed, what, fix in needs:
         if rivals and needed > memory:
             raise InputError(
-                f"{what} {needed / 2**30:.2f} GiB, and a worker has {memory / 2**30:.2f}. {fix}, or raise"
-                " --mem-per-rank."
+                f"{what} {spell_bytes(needed)}, and a worker has {spell_bytes(memory)}. {fix}, or raise --mem-per-rank."
             )

@@ -10,6 +10,7 @@ import numpy as np
 from pcv.data.files import write_csv
 from pcv.data.spelling import excerpt
 from pcv.errors import InputError
+from pcv.run.folder import Summary
 from pcv.run.journal import Arrays
 from pcv.search import outputs, summary
 from pcv.search.experiment import Experiment
@@ -19,11 +20,10 @@ from pcv.search.plan import Plan, make_plan
 from pcv.search.scores import Score
 from pcv.search.session import JournalledTask, Session
 from pcv.search.sums import class_sums
+from pcv.search.task import check_fitted
 from pcv.studies.rivals import task
 from pcv.studies.rivals.lineup import check_room, resolved, rivals_of
 from pcv.studies.rivals.settings import TITLES, ComparisonSettings
-
-Summary = dict[str, Any]
 
 _MOST_CLASSES_SHOWN = 30
 
@@ -85,8 +85,7 @@ def _fits(experiment: Experiment, chosen: Sequence[Score]) -> list[JournalledTas
 
 def _check_fits(session: Session, chosen: Sequence[Score], results: Sequence[Arrays]) -> None:
     for fold, (best, result) in enumerate(zip(chosen, results), 1):
-        if "failed" in result:
-            raise InputError(f"fold {fold} can't be fitted at {best.cell}: {result['failed']}")
+        check_fitted(result, f"fold {fold}", best.cell)
         if not result["converged"].all():
             session.note(f"In fold {fold}, the SVM at {best.cell} reached the cap on work. Try smaller values of C.")
 
@@ -128,7 +127,7 @@ def _of_svm(chosen: Sequence[Score], scores: dict[str, Summary]) -> Summary:
         return {"chosen": []}
     votes = Counter(best.cell for best in chosen)
     usual = min(chosen, key=lambda best: (-votes[best.cell], best.cell.simplicity()))
-    best = dict.fromkeys(("C", "gamma", "epsilon")) | usual.cell.given() | {"score": scores["svm"]["accuracy"]}
+    best = summary.of_cell(usual.cell) | {"score": scores["svm"]["accuracy"]}
     return {"best": best, "chosen": [each.cell.given() for each in chosen]}
 
 

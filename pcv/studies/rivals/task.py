@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from pcv.cluster.work import Context
+from pcv.data.dataset import dense
+from pcv.data.digest import digest
 from pcv.data.scaling import fit_scaler
-from pcv.data.shared import SharedData, SharedSplit, digest
+from pcv.data.shared import SharedData, SharedSplit
 from pcv.run.journal import Arrays
 from pcv.search import compiled, held
 from pcv.studies.rivals.backprop import Backprop, descend
@@ -55,8 +56,7 @@ class Classify:
     def run(self, context: Context) -> Arrays:
         dataset, split = held.dataset(context, self.data), held.split(context, self.split)
         scaler = fit_scaler(dataset.features[split.train], self.scale)
-        scaled = (scaler.apply(dataset.features[rows]) for rows in split)
-        rows, new = (each.toarray() if isinstance(each, csr_array) else each for each in scaled)
+        rows, new = (dense(scaler.apply(dataset.features[rows])) for rows in split)
         classes = dataset.truth[split.train].astype(np.int64)
         random = np.random.default_rng([self.seed, int(self.split.fingerprint, 16)])
         if isinstance(self.rival, CMeans):

@@ -9,6 +9,7 @@ from pcv.data.dataset import Matrix
 from pcv.data.scaling import fit_scaler
 from pcv.errors import InputError
 from pcv.run.values import powers_of_two
+from pcv.search.advice import is_uneven
 from pcv.search.plan import Plan, make_plan
 from pcv.studies.selection.settings import SelectionSettings
 from pcv.studies.variables import variable_names
@@ -16,7 +17,6 @@ from pcv.studies.variables import variable_names
 # The search runs a dozen times over, so it leaves out the slow corners of the usual grid.
 _GRID = {"cost": powers_of_two("-3,7,2"), "gamma": powers_of_two("-9,1,2")}
 _TOP = 10
-_UNEVEN = 10  # the largest class against the smallest
 _WILD = 20  # a variable's range against that of its middle 90%
 
 
@@ -30,7 +30,7 @@ def selection_plan(given: SelectionSettings) -> Plan[SelectionSettings]:
         wild = _wild_features(dataset.features[rows])
         chosen["scale"] = "rank" if wild else "minmax"
         notes += [f"Scaling by rank, since wild outliers would flatten {wild} of the features."] * bool(wild)
-    if schema.kind == "classes" and _is_uneven(dataset.truth[rows]):
+    if schema.kind == "classes" and is_uneven(dataset.truth[rows]):
         chosen["metric"] = given.metric or "balanced_accuracy"
         if not given.class_weight and first.settings.cost and first.settings.engine == "fast":
             chosen["class_weight"] = "balanced"
@@ -54,8 +54,3 @@ def _wild_features(features: Matrix) -> int:
         return 0
     low, start, end, high = np.quantile(fit_scaler(features, "none").apply(features), [0, 0.05, 0.95, 1], axis=0)
     return int(((end > start) & (high - low > _WILD * (end - start))).sum())
-
-
-def _is_uneven(classes: np.ndarray) -> bool:
-    counts = np.unique(classes, return_counts=True)[1]
-    return bool(counts.max() >= _UNEVEN * counts.min())

@@ -15,8 +15,8 @@ from itertools import count, takewhile
 import numpy as np
 
 from pcv.cluster.work import Context
-from pcv.data.dataset import Matrix
-from pcv.data.shared import digest
+from pcv.data.dataset import Matrix, dense
+from pcv.data.digest import digest
 from pcv.run.journal import Arrays
 from pcv.search import held
 from pcv.search.task import Fit
@@ -64,10 +64,7 @@ def mean_effect(measure: Measure, model: Model, points: Matrix, target: np.ndarr
         def total(block: slice) -> np.ndarray:
             rows = own[block]
             terms = kernel_matrix(model.kernel, rows, support) * betas
-            values = measure(
-                model.kernel.gamma, rows if isinstance(rows, np.ndarray) else rows.toarray(), terms, support
-            )
-            return values.sum(axis=0, keepdims=True)
+            return measure(model.kernel.gamma, dense(rows), terms, support).sum(axis=0, keepdims=True)
 
         if not len(betas):
             return np.zeros(own.shape[1])
@@ -83,6 +80,8 @@ class Effects:
     fit: Fit
     measure: str
 
+    affinity = None
+
     @property
     def key(self) -> str:
         return digest(self)
@@ -90,10 +89,6 @@ class Effects:
     @property
     def cost(self) -> float:
         return 2 * self.fit.cost
-
-    @property
-    def affinity(self) -> None:
-        return None
 
     def run(self, context: Context) -> Arrays:
         model, dataset = Model.from_arrays(self.fit.run(context)), held.dataset(context, self.fit.data)

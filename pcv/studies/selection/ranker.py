@@ -7,7 +7,7 @@ import numpy as np
 
 from pcv.data.dataset import Dataset, Matrix, Schema
 from pcv.data.scaling import fit_scaler
-from pcv.data.splits import Split, whole
+from pcv.data.splits import Split, turns, whole
 from pcv.errors import InputError
 from pcv.search.choices import class_number
 from pcv.search.experiment import Experiment
@@ -76,9 +76,7 @@ def _sample(plan: Plan[SelectionSettings], rows: np.ndarray) -> np.ndarray:
         rows = rows[plan.dataset.weights[rows] > 0]
     if plan.dataset.schema.kind == "classes":
         classes = plan.dataset.truth[rows]
-        order = np.argsort(classes, kind="stable")
-        turn = np.arange(len(rows)) - np.searchsorted(classes[order], classes[order])
-        rows = rows[order[np.argsort(turn, kind="stable")]]
+        rows = rows[np.lexsort((classes, turns(classes)))]
     return np.sort(rows[:_MOST_ROWS])
 
 

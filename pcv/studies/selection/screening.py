@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import issparse
 
 from pcv.cluster.work import Context
+from pcv.data.dataset import dense
+from pcv.data.digest import digest
 from pcv.data.scaling import fit_scaler
-from pcv.data.shared import SharedData, SharedSplit, digest
+from pcv.data.shared import SharedData, SharedSplit
 from pcv.run.journal import Arrays
 from pcv.search import held
 
@@ -29,6 +30,8 @@ class Screen:
         step = max(1, _VALUES_AT_ONCE // split.train_size)
         return [cls(data, split, range(width)[start : start + step]) for start in range(0, width, step)]
 
+    affinity = None
+
     @property
     def key(self) -> str:
         return digest(self)
@@ -37,14 +40,10 @@ class Screen:
     def cost(self) -> float:
         return 1e-6 * self.split.train_size * len(self.features)
 
-    @property
-    def affinity(self) -> None:
-        return None
-
     def run(self, context: Context) -> Arrays:
         dataset, rows = held.dataset(context, self.data), held.split(context, self.split).train
         block = dataset.features[:, self.features.start : self.features.stop][rows]
-        block, target = block.toarray() if issparse(block) else block, dataset.truth[rows]
+        block, target = dense(block), dataset.truth[rows]
         if dataset.schema.kind == "quantity":
             edges = np.quantile(target, np.arange(1, _BANDS) / _BANDS)
             target = np.searchsorted(edges, target, "left") + np.searchsorted(edges, target, "right")

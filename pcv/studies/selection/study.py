@@ -7,12 +7,13 @@ import numpy as np
 
 from pcv.data.files import write_csv
 from pcv.data.spelling import counted, listing
+from pcv.run.folder import Summary
 from pcv.search import advice, summary
 from pcv.search.experiment import Experiment
 from pcv.search.nested import nested_score
 from pcv.search.session import Session
 from pcv.search.task import Answer, Fit
-from pcv.search.tune import Summary, tune
+from pcv.search.tune import tune
 from pcv.studies.selection.defaults import selection_plan
 from pcv.studies.selection.ranker import class_places
 from pcv.studies.selection.ranking import Ranking, rank_variables

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from pcv.cluster.work import Context
-from pcv.data.shared import digest
+from pcv.data.digest import digest
 from pcv.errors import InputError, PcvError, Stopped
 from pcv.run.journal import WORK, Arrays
 

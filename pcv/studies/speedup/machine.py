@@ -7,12 +7,11 @@ import shutil
 import socket
 import sysconfig
 from collections import defaultdict
-from pathlib import Path
 from typing import NamedTuple
 
-from pcv.cluster.resources import allowed_cores, cores, cpu_model
 from pcv.cluster.work import Context, Executor
 from pcv.errors import InputError
+from pcv.resources import allowed_cores, cores, cpu_model, system_text
 
 
 class Machine(NamedTuple):
@@ -43,7 +42,7 @@ def survey(executor: Executor) -> Machine:
 
 def _seat(context: Context) -> _Seat:
     # Containers on one machine have host names of their own, but share its kernel and its cores.
-    node = _read("/proc/sys/kernel/random/boot_id") or socket.gethostname()
+    node = system_text("/proc/sys/kernel/random/boot_id") or socket.gethostname()
     return _Seat(node, _physical_cores(), cpu_model(), context.memory)
 
 
@@ -56,11 +55,9 @@ def load_solver(context: Context) -> None:
 
 def _physical_cores() -> set[str]:
     """Two hardware threads of one core count once."""
-    return {_read(f"/sys/devices/system/cpu/cpu{n}/topology/thread_siblings_list") or str(n) for n in allowed_cores()}
-
-
-def _read(path: str) -> str:
-    return Path(path).read_text() if os.access(path, os.R_OK) else ""
+    return {
+        system_text(f"/sys/devices/system/cpu/cpu{n}/topology/thread_siblings_list") or str(n) for n in allowed_cores()
+    }
 
 
 def cores_at_most() -> int:

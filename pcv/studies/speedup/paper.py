@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pcv.cluster.work import Context
-from pcv.data.shared import digest
+from pcv.data.digest import digest
 from pcv.run.journal import Arrays
 from pcv.search.experiment import Experiment
 from pcv.search.scores import Score, pool

@@ -7,7 +7,7 @@ from itertools import product
 from typing import Any
 
 from pcv.cluster.launcher import find_launcher
-from pcv.data.shared import digest
+from pcv.data.digest import digest
 from pcv.data.spelling import counted
 from pcv.errors import InputError
 from pcv.run.folder import read_json, write_json

@@ -7,7 +7,7 @@ import pywt
 from numpy.lib.stride_tricks import sliding_window_view
 
 from pcv.cluster.work import Context
-from pcv.data.shared import digest
+from pcv.data.digest import digest
 from pcv.run.journal import Arrays
 from pcv.studies.vibration.lempel_ziv import complexity
 

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import pywt
 
+from pcv.data.digest import digest
 from pcv.data.files import replacing, write_csv
 from pcv.data.limits import check_memory, check_shape
 from pcv.data.options import GROUP_COLUMN, OWN_PREFIX
-from pcv.data.shared import digest
 from pcv.data.spelling import counted, listing
 from pcv.errors import InputError
 from pcv.run.values import suggestion

@@ -72,7 +72,14 @@ class Entry:
 
     def _compile(self) -> bytes:
         """In a process of its own, which takes numba's memory with it, and ends its work even if this job stops."""
-        command = [sys.executable, "-P", "-m", "pcv.svm.native.lowering", self.function.__module__, self.function.__name__]
+        command = [
+            sys.executable,
+            "-P",
+            "-m",
+            "pcv.svm.native.lowering",
+            self.function.__module__,
+            self.function.__name__,
+        ]
         honoured = "NUMBA_CPU_NAME", "NUMBA_CACHE_DIR"
         inherited = {name: text for name, text in os.environ.items() if name in honoured or "NUMBA_" not in name}
         # numba would optimise each function again in each of its callers; once at the end takes half as long.

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from pcv.cluster import resources
+from pcv import resources
 from pcv.cluster.launch import run_together
 
 GB = 1 << 30

@@ -26,14 +26,17 @@ def cores() -> int:
     return math.ceil(min(limits))
 
 
-def memory_per_rank(ranks_on_node: int) -> int:
-    """A safe share, in bytes, of the tightest of the node's, the cgroup's and the Slurm job's limits."""
+def free_memory() -> int:
+    """In bytes: the node's, or the cgroup's limit if that is less."""
     import psutil
 
-    limits = [psutil.virtual_memory().available]
-    for words in (*_cgroup("", "memory.max"), *_cgroup("memory", "memory.limit_in_bytes")):
-        if words[0].isdigit():
-            limits.append(int(words[0]))
+    groups = (*_cgroup("", "memory.max"), *_cgroup("memory", "memory.limit_in_bytes"))
+    return min([psutil.virtual_memory().available, *(int(words[0]) for words in groups if words[0].isdigit())])
+
+
+def memory_per_rank(ranks_on_node: int) -> int:
+    """A safe share, in bytes, of the free memory or of the Slurm job's."""
+    limits = [free_memory()]
     per_node, per_cpu, cpus = (
         int(os.environ.get(f"SLURM_{name}", 0)) for name in ("MEM_PER_NODE", "MEM_PER_CPU", "CPUS_ON_NODE")
     )
@@ -42,9 +45,20 @@ def memory_per_rank(ranks_on_node: int) -> int:
     return max(LEAST_BYTES, int(SAFE_SHARE * (min(limits) / ranks_on_node - PROCESS_BYTES)))
 
 
+def spell_bytes(count: float) -> str:
+    return f"{count / 2**30:,.1f} GB" if count >= 2**30 else f"{count / 2**20:,.0f} MB"
+
+
+def system_text(path: str | Path) -> str:
+    """A file of /proc or /sys; empty if it is gone, another user's, or not on this system."""
+    try:
+        return Path(path).read_text(errors="replace")
+    except OSError:
+        return ""
+
+
 def cpu_model() -> str:
-    info = Path("/proc/cpuinfo")
-    for line in info.read_text().splitlines() if info.exists() else ():
+    for line in system_text("/proc/cpuinfo").splitlines():
         if line.startswith("model name"):
             return line.partition(":")[2].strip()
     return platform.machine()
@@ -52,7 +66,7 @@ def cpu_model() -> str:
 
 def _cgroup(controller: str, *names: str) -> Iterator[list[str]]:
     """The words in the named files, for our cgroup and each one above it. Version 2's controller is ""."""
-    for line in MEMBERSHIP.read_text().splitlines() if MEMBERSHIP.exists() else ():
+    for line in system_text(MEMBERSHIP).splitlines():
         _, controllers, path = line.split(":", 2)
         if controller in controllers.split(","):
             group = Path(path.lstrip("/"))
