@@ -5,6 +5,8 @@ import pytest
 
 from pcv import resources
 from pcv.cluster.launch import run_together
+from pcv.data.limits import check_memory
+from pcv.errors import InputError
 
 GB = 1 << 30
 
@@ -58,3 +60,10 @@ def test_a_batch_script_gets_threads_within_its_allocation(monkeypatch, name, me
     ranks, workers, memory = run_together(lambda executor: (executor.ranks, executor.workers, executor.memory))
     assert (ranks, workers) == (1, 4)
     assert 4 * GB < 4 * memory < 6 * GB
+
+
+def test_a_file_too_large_for_the_cgroup_is_refused_before_it_is_read(machine):
+    check_memory("big.csv", 9 * GB)
+    machine({"membership": "0::/job", "job/memory.max": 8 * GB})
+    with pytest.raises(InputError, match=r"9\.0 GB of memory, and 8\.0 GB are free"):
+        check_memory("big.csv", 9 * GB)

@@ -4,13 +4,13 @@ import re
 import warnings
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Number
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from pcv.api.commands import COMMANDS
+from pcv.api.given import as_file, holds_rows, several
 from pcv.errors import InputError
 from pcv.run.folder import SUMMARY, read_json
 from pcv.run.values import names, path
@@ -24,16 +24,6 @@ if TYPE_CHECKING:
 
 _NUMBER = re.compile(r"[+-]?(0|[1-9]\d{0,17})(\.\d+)?")  # 007 is a name
 _LABEL_COLUMNS = ("prediction", "actual")
-
-
-def holds_rows(value: Any) -> bool:
-    """Whether it is the data itself, rather than the names of files."""
-    if not isinstance(value, list | tuple):
-        return hasattr(value, "shape")
-    first = value[0] if value else None
-    if isinstance(first, list | tuple):  # a row, unless it is a pair of a label and a file
-        return not any(isinstance(cell, PathLike) for cell in first)
-    return isinstance(first, Number)
 
 
 @dataclass(frozen=True, repr=False)
@@ -119,8 +109,7 @@ class Run:
         options = PredictOptions(Dialect(**dialect), names(keep), threshold, None if normal is None else str(normal))
         if COMMANDS[self.summary["command"]].predict != COMMANDS["tune"].predict:
             with TemporaryDirectory(prefix="pcv-") as temporary:
-                given = data if isinstance(data, list | tuple) and not holds_rows(data) else [data]
-                files = [as_file(each, Path(temporary, f"data-{n + 1}.csv")) for n, each in enumerate(given)]
+                files = [as_file(each, Path(temporary, f"data-{n}.csv")) for n, each in enumerate(several(data), 1)]
                 return predict_files(folder, list(map(path, files)), options)
         if holds_rows(data):
             dataset, kept = memory.read_for_model(data, None, self._model.schema, options.keep)
@@ -144,16 +133,6 @@ class Run:
         else:
             return spelled
         return values.reindex(spelled).to_numpy()
-
-
-def as_file(value: Any, file: Path) -> Any:
-    """The value, or `file` with the value written to it if it holds rows."""
-    if not holds_rows(value):
-        return value
-    from pcv.api.memory import write_table
-
-    write_table(file, value)
-    return file
 
 
 def load(run: str | PathLike[str]) -> Run:

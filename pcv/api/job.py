@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
@@ -20,12 +21,13 @@ def run_job(
     quiet: bool = False,
     study: Callable[[Any, Session], Summary] | None = None,
     started: float | None = None,
+    fleeting: Path | None = None,
 ) -> Summary:
     """The summary, with the run folder under "folder" if the job has one. `started` is by `time.time`."""
     started = started or time.time()
     executor.configure(settings.threads, settings.mem_per_rank)
     executor.preload(compiled.WORKER_MODULES)
-    with Session(executor, quiet) as session:
+    with Session(executor, quiet, fleeting) as session:
         try:
             with session.timing("imports"):
                 study = study or resolve_name(COMMANDS[settings.command].run)

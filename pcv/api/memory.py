@@ -13,6 +13,7 @@ from pcv.data.dataset import Dataset, Schema
 from pcv.data.load import rows_like, to_dataset
 from pcv.data.numbered import Numbered, in_form
 from pcv.data.options import Roles
+from pcv.data.prepared import write_prepared
 from pcv.data.table import Table
 from pcv.data.tables import table_from_frame
 from pcv.errors import InputError
@@ -65,15 +66,18 @@ def read_training(X: Any, y: Any, roles: Roles) -> Dataset:
     return to_dataset(_rows(X, y), roles if y is None else replace(roles, target=()))
 
 
-def with_test(plan: Plan, given: Any) -> Plan:
-    """`given` is a table with the target, or a pair (X, y)."""
+def with_test(plan: Plan, given: Any, file: Path) -> Plan:
+    """`given` is a table with the target, or a pair (X, y). It is written to `file` for config.toml."""
     if plan.settings.test_size or plan.settings.no_refit:
         raise InputError("test= goes with neither test_size= nor no_refit=")
     X, y = given if isinstance(given, tuple | list) and np.ndim(given[0]) == 2 else (given, None)
-    test, _ = read_for_model(X, y, plan.dataset.schema)
+    read, _ = read_for_model(X, y, compound.as_read(plan.dataset.schema))
+    write_prepared(file, read, Roles())
+    test = compound.for_model(read, plan.dataset.schema)
     if not len(labelled_rows(test)):
         raise InputError("the test has no target to score against. Give it the target's column, or write test=(X, y).")
-    return replace(plan, test=test, test_rows=np.arange(len(test)), notes=plan.notes + test.notes)
+    settings = replace(plan.settings, test=file)
+    return replace(plan, settings=settings, test=test, test_rows=np.arange(len(test)), notes=plan.notes + test.notes)
 
 
 def label_type(X: Any, y: Any, target: tuple[str, ...]) -> str | None:
@@ -98,7 +102,7 @@ def read_for_model(X: Any, y: Any, schema: Schema, keep: tuple[str, ...] = ()) -
     elif isinstance(rows, Numbered) and keep:
         raise InputError("a sparse matrix has no columns to keep")
     dataset, kept = rows_like(rows, like, keep)
-    return compound.combine(dataset, schema) if compound.is_compound(schema) else dataset, kept
+    return compound.for_model(dataset, schema), kept
 
 
 def _renamed(table: Table, names: dict[str, str]) -> Table:
@@ -109,10 +113,23 @@ def _renamed(table: Table, names: dict[str, str]) -> Table:
     return replace(table, columns=columns, reread=lambda name, count: reread(old.get(name, name), count))
 
 
+def _as_columns(X: Any) -> Any:
+    return X if isinstance(X, pd.Series) or np.ndim(X) != 1 else np.reshape(X, (-1, 1))
+
+
 def write_table(path: Path, X: Any, y: Any = None) -> list[str]:
     """For a command that reads only files. Gives the names of y's columns."""
-    frame, targets = _joined(X if isinstance(X, pd.Series) or np.ndim(X) != 1 else np.reshape(X, (-1, 1)), y)
+    X = pd.DataFrame(index=range(np.shape(y)[0] if np.ndim(y) else 0)) if X is None else X
+    frame, targets = _joined(_as_columns(X), y)
     has_header = hasattr(X, "columns") or hasattr(X, "name")
     frame.to_csv(path, index=isinstance(frame.index, pd.DatetimeIndex), header=has_header)
     names = frame.columns if has_header else [str(n + 1) for n in range(frame.shape[1])]
     return list(names[frame.shape[1] - targets :])
+
+
+def write_samples(path: Path, X: Any) -> None:
+    """A recording's columns of numbers, as NumPy's arrays."""
+    table = table_from_frame(_joined(_as_columns(X), None)[0])
+    np.savez(
+        path, allow_pickle=False, **{name: table.numbers(name) for name in filter(table.is_numeric, table.columns)}
+    )

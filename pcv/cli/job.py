@@ -10,16 +10,28 @@ import click
 
 from pcv.api.commands import COMMANDS
 from pcv.cli.options import parameters
+from pcv.errors import InputError
 from pcv.run.settings import JobSettings
 
 _STARTED = time.time()
 
 
+def settings_of(context: click.Context) -> JobSettings:
+    """From a job's parsed command line."""
+    kind: type[JobSettings] = resolve_name(COMMANDS[str(context.command.name)].settings)
+    if context.args:
+        hint = "For a test file, write --test FILE." if "test" in kind.options() else "Join lists with commas."
+        raise InputError(f"`pcv {kind.command}` takes one DATA file, and also got {' '.join(context.args)}. {hint}")
+    given = {word: value for word, value in context.params.items() if value != ()}
+    config = given.pop("config")
+    return kind.build(given, config)
+
+
 def job_command(name: str) -> click.Command:
     kind: type[JobSettings] = resolve_name(COMMANDS[name].settings)
 
-    def run(config: Path | None, **given: Any) -> None:
-        settings = kind.build({word: value for word, value in given.items() if value != ()}, config)
+    def run(**_: Any) -> None:
+        settings = settings_of(click.get_current_context())
         from pcv.api.job import run_job
 
         summary = run_job(settings, click.get_current_context().obj, started=_STARTED)
@@ -36,4 +48,6 @@ def job_command(name: str) -> click.Command:
         metavar="FILE.toml",
         help="Settings by flag name; flags override it.",
     )
-    return click.Command(name, callback=run, params=[config, *flags], help=inspect.getdoc(kind), no_args_is_help=True)
+    return click.Command(
+        name, {"allow_extra_args": True}, run, params=[config, *flags], help=inspect.getdoc(kind), no_args_is_help=True
+    )

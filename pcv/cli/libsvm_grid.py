@@ -4,7 +4,11 @@ import click
 
 
 # grid.py's single-dash options, such as -w-1 and a bare -resume, are beyond click's parser.
-@click.command("libsvm-grid", no_args_is_help=True, context_settings={"ignore_unknown_options": True})
+@click.command(
+    "libsvm-grid",
+    no_args_is_help=True,
+    context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]},
+)
 @click.argument("arguments", metavar="DATA", nargs=-1, required=True, type=click.UNPROCESSED)
 def command(arguments: tuple[str, ...]) -> None:
     """Stand in for LIBSVM's grid.py and gridregression.py: the same options, folds and output.

@@ -69,7 +69,7 @@ def load(name: str) -> click.Command:
     return command
 
 
-@click.group(cls=Commands)
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="pcv")
 def pcv() -> None:
     """Tune support vector machines, on this machine's cores or under mpirun."""
@@ -80,7 +80,7 @@ def _lead(arguments: Sequence[str], executor: Executor) -> None:
     try:
         pcv.main(arguments, "pcv", standalone_mode=False, obj=executor, max_content_width=120)
     except click.ClickException as error:
-        error.show()
+        _with_our_flag(error).show()
         raise SystemExit(error.exit_code) from None
     except PcvError as error:
         _tell(error)
@@ -91,6 +91,17 @@ def _lead(arguments: Sequence[str], executor: Executor) -> None:
     except Exception:
         traceback.print_exc()
         raise SystemExit(1) from None
+
+
+def _with_our_flag(error: click.ClickException) -> click.ClickException:
+    """click goes by spelling alone, and would offer --cost for --cv."""
+    from pcv.run.values import nearest
+
+    if not (isinstance(error, click.NoSuchOption) and error.ctx):
+        return error
+    flags = [flag for each in error.ctx.command.params for flag in each.opts if flag.startswith("--")]
+    close = nearest(error.option_name, flags)
+    return click.UsageError(f"No such option {error.option_name}." + f" Did you mean {close}?" * bool(close), error.ctx)
 
 
 def _tell(error: PcvError) -> None:

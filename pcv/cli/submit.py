@@ -6,6 +6,9 @@ from pathlib import Path
 
 import click
 
+from pcv.api.commands import COMMANDS
+from pcv.cli.job import settings_of
+from pcv.cli.main import pcv
 from pcv.cluster import slurm
 from pcv.errors import InputError
 
@@ -27,6 +30,7 @@ DEFAULT_TASKS = 8
 @click.option("--setup", multiple=True, metavar="LINE", help="Shell to run first: 'module load openmpi'. Repeatable.")
 @click.option("--launcher", help="What starts the ranks.  [default: mpirun; with --container, srun --mpi=pmi2]")
 @click.option("--container", metavar="IMAGE", help="Run each rank in this Apptainer image.")
+@click.option("--no-check", is_flag=True, help="Submit without first reading the command's flags and files.")
 @click.option("--dry-run", is_flag=True, help="Print the script and submit nothing.")
 @click.argument("words", metavar="-- COMMAND...", nargs=-1, required=True)
 def command(
@@ -36,6 +40,7 @@ def command(
     launcher: str | None,
     container: str | None,
     exclusive: bool,
+    no_check: bool,
     dry_run: bool,
     **flags: str | None,
 ) -> None:
@@ -44,6 +49,7 @@ def command(
     \b
     pcv submit -n 64 -t 2:00:00 -- pcv-tune data.csv --target price
     """
+    words = ("pcv", *words) if words[0] in pcv.list_commands(click.get_current_context()) else words
     if not (flags["ntasks"] or flags["nodes"] or any("--ntasks" in option for option in sbatch)):
         flags["ntasks"] = str(DEFAULT_TASKS)
     options = ["--job-name=pcv", "--output=pcv-%j.out"]
@@ -56,15 +62,33 @@ def command(
     if dry_run:
         click.echo(script, nl=False)
         return
+    if not (no_check or container):
+        _check(words, files_may_follow=bool(setup or sbatch))
     job = slurm.submit(script)
     click.echo(job)
+    click.echo("Submitted. Once it runs, `pcv status` shows how far it is.", err=True)
     Path(f"pcv-{job}.sbatch").write_text(script)
 
 
-def _launched(words: tuple[str, ...], launcher: str | None, container: str | None) -> list[str]:
+def _check(words: tuple[str, ...], files_may_follow: bool) -> None:
+    """A mistake is better told now than after hours in the queue."""
+    arguments = {"pcv": words[1:], "pcv-tune": ("tune", *words[1:])}.get(Path(words[0]).name)
+    if not arguments or arguments[0].startswith("-"):
+        return
     root = click.get_current_context().find_root()
-    if isinstance(root.command, click.Group) and words[0] in root.command.list_commands(root):
-        words = ("pcv", *words)
+    name, found, rest = pcv.resolve_command(root, list(arguments))
+    assert found
+    context = found.make_context(name, rest, root)
+    config = context.params.get("config")
+    if name in COMMANDS and not (files_may_follow and config and not config.exists()):
+        from pcv.api.rehearsal import rehearse
+
+        settings = settings_of(context)
+        if not files_may_follow or all(path.exists() for path in settings.paths()):
+            rehearse(settings, root.obj)
+
+
+def _launched(words: tuple[str, ...], launcher: str | None, container: str | None) -> list[str]:
     program = Path(words[0]).name
     if program in ("mpirun", "mpiexec", "srun"):
         raise InputError(f"leave {program} out of the command: the script adds it. To choose it, use --launcher")

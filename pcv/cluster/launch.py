@@ -10,14 +10,13 @@ from contextlib import closing, suppress
 from typing import Any, NoReturn, TypeVar
 
 from pcv.cluster import messages as m
-from pcv.cluster.launcher import find_launcher, join_world
+from pcv.cluster.launcher import find_launcher, join_world, usual_threads
 from pcv.cluster.master import Master
 from pcv.cluster.signals import SIGNALS, Stop
 from pcv.cluster.threads import one_thread
 from pcv.cluster.work import Executor
 from pcv.cluster.worker import summarise
 from pcv.errors import InputError
-from pcv.resources import cores
 
 T = TypeVar("T")
 
@@ -42,7 +41,7 @@ def run_together(lead: Callable[[Executor], T], comm: Any = None, *, share_resul
                 time.sleep(HEAD_START_SECONDS)
                 raise _echo(error) from None
         if comm is None or comm.size == 1:
-            threads = cores() if comm is None and launcher is None else 1
+            threads = usual_threads() if comm is None else 1
             return _lead(lead, Master(stop, threads), stop, share_result=False)
 
         from pcv.cluster.link import Link

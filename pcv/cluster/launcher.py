@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from pcv.cluster.threads import environment
 from pcv.errors import InputError
-from pcv.resources import system_text
+from pcv.resources import cores, system_text
 
 OPEN_MPI, MPICH = "libmpi.so.40", "libmpi.so.12"
 DAEMONS = ("hydra_pmi_proxy", "mpiexec", "mpirun", "orted", "orterun", "prte", "slurmstepd")  # the parents of ranks
@@ -80,6 +80,11 @@ def find_launcher() -> Launcher | None:
         if "/libmpi" in system_text(process / "maps"):
             return None  # that process is the rank
     return launcher
+
+
+def usual_threads() -> int:
+    """Every core, unless other ranks may share them."""
+    return 1 if find_launcher() else cores()
 
 
 def join_world(launcher: Launcher) -> Any:

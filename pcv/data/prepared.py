@@ -59,7 +59,9 @@ def _target_table(source: str, dataset: Dataset) -> Table:
     names = schema.labels if schema.kind == "multilabel" else schema.target or ("label",)
     if schema.kind != "classes":
         return Table(source, dict(zip(names, dataset.truth.reshape(len(lines), -1).T)), lines, line_word="row")
-    words = Words(list(schema.labels), dataset.truth.astype(int))
+    # A test's rows may lack their class, or have one that the model doesn't know (−1).
+    codes = np.nan_to_num(dataset.truth, nan=-2).astype(int) % (len(schema.labels) + 2)
+    words = Words([*schema.labels, "", "(unknown)"], codes).take(lines - 1)
     spelled = np.array(words.tolist(), object)
     return Table(
         source, {names[0]: typed(words, None)}, lines, reread=lambda _, count: spelled[:count], line_word="row"

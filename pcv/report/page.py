@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from markupsafe import Markup
 
 from pcv.data.files import replacing
@@ -49,7 +50,8 @@ def write_report(folder: Path) -> list[str]:
     return run.problems
 
 
-def write_page(run: Run, sections: Sequence[Section]) -> None:
+@cache
+def _template() -> Template:
     pages = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -57,9 +59,13 @@ def write_page(run: Run, sections: Sequence[Section]) -> None:
         lstrip_blocks=True,
         undefined=StrictUndefined,
     )
-    pages.filters |= {"cell": _cell, "short": short, "svg": lambda figure: _svg(run, figure)}
+    pages.filters |= {"cell": _cell, "short": short, "svg": _svg}
     pages.tests["numeric"] = lambda value: _NUMERIC.match(_cell(value))
-    page = pages.get_template("page.html").render(run=run, summary=run.summary, sections=sections)
+    return pages.get_template("page.html")
+
+
+def write_page(run: Run, sections: Sequence[Section]) -> None:
+    page = _template().render(run=run, summary=run.summary, sections=sections)
     with replacing(run.folder / REPORT) as draft:
         draft.write_text(page, encoding="utf-8", errors="replace")
 
@@ -72,7 +78,7 @@ def _cell(value: Any) -> str:
     return number(None) if value is None else str(value)
 
 
-def _svg(run: Run, figure: Figure) -> Markup | None:
+def _svg(figure: Figure, run: Run) -> Markup | None:
     with run.leaving_out(f"The figure {figure.name}"):
         from pcv.report.drawing import render
 

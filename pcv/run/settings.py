@@ -4,7 +4,7 @@ A setting is declared once, as a field; its flag, its config key and its Python 
 """
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
@@ -123,10 +123,20 @@ class JobSettings:
                 raise InputError(f"{shown}: {error}") from None
         return parsed
 
-    def stored(self, *roles: Role) -> dict[str, Any]:
+    def paths(self) -> list[Path]:
+        """Of its inputs."""
+        return _paths(tuple(getattr(self, name) for name, option in self.options().items() if option.role == "input"))
+
+    def stored(self, *roles: Role, spell: Callable[[Path], Path] = Path.absolute) -> dict[str, Any]:
         """The settings of these roles that have a value, by config key, as plain data."""
         chosen = {name: getattr(self, name) for name, option in self.options().items() if option.role in roles}
-        return {key(name): _plain(value) for name, value in chosen.items() if value is not None and value != ()}
+        return {key(name): _plain(value, spell) for name, value in chosen.items() if value is not None and value != ()}
+
+
+def _paths(value: Any) -> list[Path]:
+    if isinstance(value, tuple):
+        return [path for item in value for path in _paths(item)]
+    return [value] if isinstance(value, Path) else []
 
 
 def _beside(config: Path, value: Any) -> Any:
@@ -136,7 +146,7 @@ def _beside(config: Path, value: Any) -> Any:
     return config.parent / value if isinstance(value, Path) else value
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: Any, spell: Callable[[Path], Path]) -> Any:
     if isinstance(value, tuple):
-        return [_plain(item) for item in value]
-    return str(value.absolute()) if isinstance(value, Path) else value
+        return [_plain(item, spell) for item in value]
+    return str(spell(value)) if isinstance(value, Path) else value

@@ -19,3 +19,9 @@ def status_lines(folder: Path) -> list[str]:
         state = read_json(folder, PROGRESS)
         lines.append(f"{describe(state)} (as of {clock(max(time.time() - state['updated'], 0))} ago)")
     return [*lines, f"The journal holds {sum(1 for _ in read_records(folder))} finished tasks."]
+
+
+def runs_in(folder: Path) -> list[Path]:
+    """The oldest first."""
+    jobs = sorted([*folder.glob(JOB), *folder.glob(f"*/{JOB}")], key=lambda job: job.stat().st_mtime)
+    return [job.parent for job in jobs]

@@ -12,14 +12,39 @@ from pcv.data.limits import MAX_CELLS
 
 Parser = Callable[[Any], Any]
 
+# What LIBSVM, scikit-learn and habit call pcv's commands, settings and choices.
+_ELSEWHERE = {
+    "tune": ("train", "fit", "search"),
+    "cost": ("c",),
+    "gamma": ("g",),
+    "epsilon": ("p",),
+    "folds": ("v", "k", "cv", "n-splits"),
+    "metric": ("scoring", "score"),
+    "threads": ("j", "jobs", "n-jobs", "cores"),
+    "seed": ("random-state",),
+    "target": ("y", "label"),
+    "out": ("o", "output"),
+    "c-svc": ("svc", "classification"),
+    "epsilon-svr": ("svr", "regression"),
+    "rbf": ("gaussian", "radial"),
+    "poly": ("polynomial",),
+}
 _UNITS = {"K": 2**10, "M": 2**20, "G": 2**30, "T": 2**40}
+
+
+def _in_our_words(word: str, known: Iterable[str]) -> str | None:
+    return next((each for each in known if word.lstrip("-").lower() in _ELSEWHERE.get(each.lstrip("-"), ())), None)
+
+
+def nearest(word: str, known: Iterable[str]) -> str | None:
+    known = list(known)
+    return _in_our_words(word, known) or next(iter(get_close_matches(word.lower(), known, n=1)), None)
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known word, or else all of them."""
     known = list(known)
-    close = get_close_matches(word.lower(), known, n=1)
-    return f"Did you mean {close[0]}?" if close else f"Choose from {', '.join(known)}."
+    return f"Did you mean {close}?" if (close := nearest(word, known)) else f"Choose from {', '.join(known)}."
 
 
 def items(value: Any) -> list[Any]:
@@ -45,6 +70,7 @@ def switch(value: Any) -> bool:
 def choice(*choices: str) -> Parser:
     def parse(value: Any) -> str:
         word = str(value).lower().replace("_", "-")
+        word = word if word in choices else _in_our_words(word, choices) or word
         if word not in choices:
             raise ValueError(f"{value!r} is unknown. {suggestion(word, choices)}")
         return word
@@ -92,6 +118,10 @@ def whole(least: int, most: float = math.inf) -> Parser:
 
 
 def count_or_share(value: Any) -> int | float:
+    if isinstance(value, str) and value.endswith("%"):
+        if not 0 < (percent := number(value[:-1])) < 100:
+            raise ValueError(f"{value} is not between 0% and 100%")
+        return percent / 100
     return number(value) if positive(value) < 1 else whole(1)(value)
 
 

@@ -20,6 +20,10 @@ def as_read(schema: Schema) -> Schema:
     return replace(schema, kind="multilabel", labels=schema.target) if is_compound(schema) else schema
 
 
+def for_model(read: Dataset, schema: Schema) -> Dataset:
+    return combine(read, schema) if is_compound(schema) else read
+
+
 def faults(schema: Schema) -> np.ndarray:
     """A row of 0/1 for each class."""
     return np.array([[name in label.split("+") for name in schema.target] for label in schema.labels], float)

@@ -48,7 +48,7 @@ def read_for_model(
     path: Path, schema: Schema, dialect: Dialect, keep: Sequence[str] = ()
 ) -> tuple[Dataset, dict[str, list[str]]]:
     dataset, kept = load_like(path, compound.as_read(schema), dialect, keep)
-    return compound.combine(dataset, schema) if compound.is_compound(schema) else dataset, kept
+    return compound.for_model(dataset, schema), kept
 
 
 def labelled_rows(dataset: Dataset) -> np.ndarray:

@@ -1,21 +1,26 @@
 """Predictions and models, as the files and columns that users see."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 
+from pcv.data.blocks import blocks
 from pcv.data.dataset import Dataset, Schema
 from pcv.data.files import write_csv
 from pcv.run.folder import Folder
 from pcv.search import compound
 from pcv.search.inputs import labelled_rows
 from pcv.search.metrics import Metric
+from pcv.search.session import Session
 from pcv.search.sums import class_sums, sums_of
 from pcv.svm import libsvm_files
 from pcv.svm.model import Model
 from pcv.svm.probability import probabilities
 
 Columns = dict[str, Any]
+
+_SHORTEST_BLOCK, _LONGEST_BLOCK = 1024, 16384  # rows: worth a thread, and soon over after Ctrl-C
 
 
 def spelled(schema: Schema, target: np.ndarray) -> np.ndarray:
@@ -40,34 +45,39 @@ def prediction_columns(schema: Schema, predicted: np.ndarray, chances: np.ndarra
     return columns
 
 
-def evaluate(model: Model, metric: Metric, dataset: Dataset) -> tuple[Columns, dict[str, Any] | None]:
+def evaluate(model: Model, metric: Metric, dataset: Dataset, threads: int) -> tuple[Columns, dict[str, Any] | None]:
     """The prediction columns; and the score, count and metrics of the rows that have a target, if any do."""
-    scheme, features, known = model.scheme, dataset.features, labelled_rows(dataset)
-    calibrated = len(model.sigmoids) > 0
+    scheme, known, calibrated = model.scheme, labelled_rows(dataset), len(model.sigmoids) > 0
     # Many classes have so many pairs that only a block of their decision values fits the memory.
-    if scheme.pairwise and scheme.machines > 1 and metric.name != "auc":
-        decisions, predicted = None, model.predict(features)
-        chances = model.probabilities(features) if calibrated else None
-    else:
-        decisions = model.decide(features)
-        predicted = scheme.decode(decisions)
-        chances = probabilities(scheme, model.sigmoids, decisions) if calibrated else None
-    columns = prediction_columns(model.schema, predicted, chances)
+    by_votes = scheme.pairwise and scheme.machines > 1 and metric.name != "auc"
+
+    def answer(rows: slice) -> tuple[np.ndarray, ...]:
+        decisions, nothing = model.decide(dataset.features[rows]), np.empty(0)
+        chances = probabilities(scheme, model.sigmoids, decisions) if calibrated else nothing
+        return scheme.decode(decisions), chances, nothing if by_votes else decisions
+
+    share = min(max(-(-len(dataset) // threads), _SHORTEST_BLOCK), _LONGEST_BLOCK)
+    with ThreadPoolExecutor(threads) as pool:
+        answers = pool.map(answer, blocks(len(dataset), scheme.machines, share))
+        predicted, chances, decisions = map(np.concatenate, zip(*answers))
+    columns = prediction_columns(model.schema, predicted, chances if calibrated else None)
     if not len(known):
         return columns, None
     truth = dataset.truth[known]
-    if decisions is None:
+    if by_votes:
         metrics = metric.all_of(class_sums(truth, predicted[known], scheme.classes))
     else:
         metrics = metric.all_of(sums_of(scheme, truth, decisions[known], truth[0]))
     return columns, {"score": float(metrics[metric.name]), "rows": len(known), "metrics": metrics}
 
 
-def score_test(folder: Folder, model: Model, metric: Metric, test: Dataset, rows: np.ndarray) -> dict[str, Any] | None:
+def score_test(
+    session: Session, model: Model, metric: Metric, test: Dataset, rows: np.ndarray
+) -> dict[str, Any] | None:
     """Writes test_predictions.csv, and gives the summary's `test`. `rows` are the test's rows in their file."""
-    columns, scores = evaluate(model, metric, test)
+    columns, scores = evaluate(model, metric, test, session.executor.workers // session.executor.ranks)
     actual = {"row": rows + 1, "actual": spelled(test.schema, test.truth)}
-    write_csv(folder.file("test_predictions.csv"), actual | columns)
+    write_csv(session.folder.file("test_predictions.csv"), actual | columns)
     return scores
 
 

@@ -35,6 +35,7 @@ class Plan(Generic[S]):
     rows: np.ndarray  # what the search sees
     splits: list[Split]
     notes: tuple[str, ...]
+    has_test_file: bool  # a test that Python gave in memory may change from call to call
 
     @property
     def name(self) -> str:
@@ -42,7 +43,7 @@ class Plan(Generic[S]):
 
     def fingerprints(self) -> dict[str, str]:
         found = {"training data": fingerprint(self.dataset)}
-        if self.settings.test and self.test:
+        if self.has_test_file and self.test:
             found["test data"] = fingerprint(self.test)
         if self.settings.fold_file:
             found["fold file"] = digest(*(split.held_out for split in self.splits))
@@ -97,6 +98,7 @@ def make_plan(settings: S, dataset: Dataset | None = None, test: Dataset | None 
         rows=rows,
         splits=splits,
         notes=notes,
+        has_test_file=settings.test is not None,
     )
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from pcv.cluster.launcher import usual_threads
 from pcv.data.dataset import Dataset
 from pcv.data.options import Dialect
 from pcv.data.spelling import counted
@@ -54,7 +55,7 @@ def predict(folder: Path, files: Sequence[Path], options: PredictOptions) -> Pre
 def predict_rows(model: Model, summary: dict[str, Any], dataset: Dataset, options: PredictOptions) -> Prediction:
     positive = model.schema.labels.index(summary["positive"]) if summary.get("positive") else None
     metric, notes = Metric(model.schema.kind, summary["metric"], positive), dataset.notes
-    columns, scores = evaluate(model, metric, dataset)
+    columns, scores = evaluate(model, metric, dataset, usual_threads())
     if options.threshold is not None:
         columns |= _warnings(model, summary, columns, options.threshold, options.normal)
     if scores:

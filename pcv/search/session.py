@@ -35,8 +35,9 @@ def _journal_key(task: JournalledTask) -> str:
 
 
 class Session:
-    def __init__(self, executor: Executor, quiet: bool = False) -> None:
-        self.executor = executor
+    def __init__(self, executor: Executor, quiet: bool = False, fleeting: Path | None = None) -> None:
+        """`fleeting` is a temporary folder of inputs."""
+        self.executor, self._fleeting = executor, fleeting
         self.progress = Progress(quiet)
         self.notes: list[str] = []
         # By stage, with the time that earlier attempts spent on reused work.
@@ -64,9 +65,11 @@ class Session:
     def open(self, settings: JobSettings, name: str, inputs: Mapping[str, str]) -> None:
         """Takes the run folder for these resolved settings. `inputs` has a fingerprint for each input, by name."""
         self.seconds["reading"] = time.perf_counter() - self._began - self.seconds["imports"]
-        self._folder = Folder(settings, name, inputs)
+        self._folder = Folder(settings, name, inputs, self._fleeting)
         self._journal = Journal(self._folder.path)
         self.progress.folder = self._folder.path
+        if not settings.out:  # `pcv status` needs its name before the job ends
+            self.progress.say(f"Working in {self._folder.path}.")
 
     @property
     def is_open(self) -> bool:
@@ -122,7 +125,7 @@ class Session:
             return
         with self.timing("compiling"):
             if not compiled.is_compiled():
-                self.progress.say("Compiling the solver for this CPU. It takes about 20 seconds, once.")
+                self.progress.say("Compiling the solver for this CPU. It takes about 10 seconds, once.")
             self.executor.prepare(compiled.warm_up, compiled.is_compiled)
         self._ready = True
 

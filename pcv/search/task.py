@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from pcv.cluster.work import Context
+from pcv.data.blocks import in_blocks
 from pcv.data.dataset import Dataset
 from pcv.data.digest import digest
 from pcv.data.shared import SharedData, SharedSplit
@@ -16,7 +17,7 @@ from pcv.run.journal import Arrays
 from pcv.search import costs, held
 from pcv.search.sums import class_sums, sums_of
 from pcv.svm.method import Cell, Method, Unfittable
-from pcv.svm.model import Model, in_blocks, select
+from pcv.svm.model import Model, select
 from pcv.svm.problem import Machines
 from pcv.svm.training import Training
 

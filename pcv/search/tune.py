@@ -104,7 +104,7 @@ def finish(session: Session, plan: Plan, experiment: Experiment, best: Score) ->
         session.note(*outputs.save_model(session.folder, model))
         result |= summary.of_model(model, held_out.predictions)
         if plan.test:
-            result["test"] = outputs.score_test(session.folder, model, plan.metric, plan.test, plan.test_rows)
+            result["test"] = outputs.score_test(session, model, plan.metric, plan.test, plan.test_rows)
     return result
 
 

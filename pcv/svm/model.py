@@ -10,6 +10,7 @@ import h5py
 import numpy as np
 from scipy.sparse import csr_array
 
+from pcv.data.blocks import in_blocks
 from pcv.data.dataset import Matrix, Schema
 from pcv.data.files import replacing
 from pcv.data.scaling import Scaler
@@ -19,13 +20,6 @@ from pcv.svm.problem import Kernel, Machines
 from pcv.svm.schemes import Scheme
 
 FORMAT = 1
-_VALUES_AT_ONCE = 2**22
-
-
-def in_blocks(rows: int, width: int, compute: Callable[[slice], np.ndarray]) -> np.ndarray:
-    """Joins the results for blocks of rows, so that `width` values a row never fill the memory."""
-    block = max(1, _VALUES_AT_ONCE // max(width, 1))
-    return np.concatenate([compute(slice(start, start + block)) for start in range(0, max(rows, 1), block)])
 
 
 @dataclass(frozen=True)

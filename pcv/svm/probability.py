@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from pcv.data.blocks import in_blocks
 from pcv.svm.schemes import Scheme
 
 _LEAST = 1e-7  # LIBSVM keeps a pair's probability this far from 0 and 1
-_VALUES_AT_ONCE = 2**22
 
 
 def _platt(decisions: np.ndarray, positive: np.ndarray) -> np.ndarray:
@@ -54,8 +54,7 @@ def probabilities(scheme: Scheme, sigmoids: np.ndarray, decisions: np.ndarray) -
         return chances
     if scheme.classes == 2:
         return np.hstack([chances, 1 - chances])
-    parts = np.array_split(chances, 1 + len(chances) * scheme.classes**2 // _VALUES_AT_ONCE)
-    return np.vstack([_couple(part, scheme.classes) for part in parts])
+    return in_blocks(len(chances), scheme.classes**2, lambda rows: _couple(chances[rows], scheme.classes))
 
 
 def _couple(chances: np.ndarray, classes: int) -> np.ndarray:

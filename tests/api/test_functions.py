@@ -153,6 +153,74 @@ def test_other_commands_take_rows_in_memory_too(pcv):
     assert package.select_features(X, Y.astype(str), top=2, **SMALL).predict(X[:1])[0] in ("0", "1", "2")
 
 
+UNSEEN = np.where(np.arange(30) == 0, "new", np.where(np.arange(30) == 1, None, NAMES[Y[90:]]))
+FAULTS = pd.DataFrame((X[:, :2] > 0).astype(int), columns=["A", "B"])
+SPARSE = csr_matrix(np.where(X > 1, X, 0))
+CALLS = {
+    "frame": lambda **more: package.tune(
+        FRAME.assign(lot=np.arange(120) // 4)[:90], target="state", drop="a", group="lot",
+        test=FRAME[90:].assign(state=UNSEEN), **more,
+    ),
+    "sparse": lambda **more: package.tune(SPARSE[:90], Y[:90], test=(SPARSE[90:], Y[90:]), **more),
+    "faults": lambda **more: package.tune(X[:90], FAULTS[:90], test=(X[90:], FAULTS[90:]), multiclass="ovo", **more),
+    "selection": lambda **more: package.select_features(X, Y, top=2, **more),
+    "fusion": lambda **more: package.fuse([X[:, :2], X[:, 2:]], NAMES[Y], **more),
+    "labels": lambda **more: package.suggest_labels(X[:60], Y[:60], pool=X[60:], **more),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("case", CALLS)
+def test_the_config_of_a_job_on_rows_in_memory_repeats_it_wherever_the_folder_goes(pcv, case):
+    first = CALLS[case](out="first", **SMALL)
+    Path("first").rename("moved")
+    again = pcv(first.summary["command"], "--config", "moved/config.toml")
+    assert again.summary["result"][:3] == first.summary["result"][:3]
+    for table in Path("moved").glob("*.csv"):
+        assert (again.folder / table.name).read_bytes() == table.read_bytes()
+    assert pcv(first.summary["command"], "--config", "moved/config.toml", "--out", "moved").summary["tasks"]["reused"]
+
+
+def test_another_test_in_memory_reuses_the_search():
+    for rows in (slice(90, 100), slice(100, 120)):
+        run = package.tune(X[:90], Y[:90], test=(X[rows], Y[rows]), out="run", **SMALL)
+    assert (run.summary["test"]["rows"], run.summary["tasks"]["reused"]) == (20, run.summary["tasks"]["total"])
+
+
+def test_sensors_in_memory_fuse_as_the_columns_of_one_table_do():
+    apart, together = package.fuse([X[:, :2], X[:, 2:]], Y, **SMALL), package.fuse(X, Y, sensors="1-2;3-5", **SMALL)
+    assert apart.best == together.best
+    np.testing.assert_array_equal(apart.predict([X[:, :2], X[:, 2:]]), together.predict(X))
+
+
+def test_recordings_in_memory_give_the_features_of_their_files():
+    samples = {"ok": X.ravel(), "worn": X.ravel() ** 3}
+    for label, values in samples.items():
+        np.savetxt(f"{label}.csv", values)
+    given = [["ok.csv", "worn.csv"], samples, list(samples.items()), {"ok": [samples["ok"]], "worn": "worn.csv"}]
+    runs = [package.extract_features(each, window=128, out=str(n), quiet=True) for n, each in enumerate(given)]
+    expected, *others = (run.table("features.csv").drop(columns="pcv_file") for run in runs)
+    for table in others:
+        pd.testing.assert_frame_equal(table, expected)
+    again = package.extract_features(config="1/config.toml", quiet=True)
+    pd.testing.assert_frame_equal(again.table("features.csv"), runs[1].table("features.csv"))
+
+
+def test_a_speedup_study_of_rows_in_memory():
+    run = package.speedup(X, Y, engine="fast", sizes=1, ranks=1, repeats=1, **SMALL)
+    assert run.table("speedup.csv")["score"].tolist() == [package.tune(X, Y, **SMALL).best["score"]]
+
+
+def test_threads_predict_what_one_thread_does(monkeypatch):
+    run, rows = package.tune(X, Y, probability=True, **SMALL), np.random.default_rng(0).normal(size=(5000, 5))
+    tables = []
+    for threads in (1, 3):
+        monkeypatch.setattr("pcv.search.predict.usual_threads", lambda threads=threads: threads)
+        tables.append(run.predict_table(rows))
+    pd.testing.assert_frame_equal(*tables, check_exact=True)
+    svc = make_pipeline(MinMaxScaler((-1, 1)), SVC(C=run.best["C"], gamma=run.best["gamma"])).fit(X, Y)
+    assert (tables[1]["prediction"] == svc.predict(rows)).mean() > 0.995
+
+
 def test_forecasts_a_dated_series():
     days = pd.bdate_range("2020-01-01", periods=200)
     closes = pd.Series(100 + np.random.default_rng(0).normal(size=200).cumsum(), days, name="close")
@@ -164,7 +232,10 @@ def test_forecasts_a_dated_series():
     ("call", "message"),
     [
         (lambda: package.tune(X, Y, fold=3), "no setting 'fold'. Did you mean folds"),
-        (lambda: package.tune(X, Y, C=3), "Write cost="),
+        (lambda: package.tune(X, Y, C=3), "Did you mean cost"),
+        (lambda: package.tune(X, Y, n_jobs=3), "Did you mean threads"),
+        (lambda: package.forecast(X[:, 0]), "^data.csv has no column of dates"),
+        (lambda: package.fuse([X, X], Y, labels=Y), "not both"),
         (lambda: package.tune(X, Y, **SMALL).predict([1, 2, 3, 4, 5]), "a row for each sample"),
         (lambda: package.tune(X, Y[:-1]), "each of 120 rows"),
         (lambda: package.tune(FRAME, "state"), "target=NAME"),

@@ -1,5 +1,6 @@
 """What `pcv submit` writes. tests/cluster/test_slurm.py hands such scripts to a real Slurm."""
 
+import os
 import shlex
 import subprocess
 
@@ -77,3 +78,51 @@ def test_bad_usage_is_refused_with_the_fix(capsys, monkeypatch, tmp_path, words,
     monkeypatch.setenv("PATH", str(tmp_path))  # no sbatch
     assert run(["submit", *words]) == 2
     assert fix in capsys.readouterr().err
+
+
+@pytest.fixture
+def submit(pcv, tmp_path, monkeypatch):
+    """With an sbatch that takes any script, beside a table whose target has no usual name."""
+    (sbatch := tmp_path / "sbatch").write_text("#!/bin/sh\ncat > submitted\necho 7\n")
+    sbatch.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    (tmp_path / "data.csv").write_text("x,state\n" + "".join(f"{n / 7},{'ab'[n % 2]}\n" for n in range(30)))
+    return lambda line: pcv("submit", *shlex.split(line))
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("pcv-tune data.csv --tset data.csv", "--test"),
+        ("pcv tun data.csv", "Did you mean tune"),
+        ("tune data.csv --target state --folds 1", "--folds"),
+        ("pcv-tune dta.csv", "Can't read dta.csv"),
+        ("--setup 'module load mpi' -- pcv-tune data.csv", "Give --target"),
+        ("forecast data.csv", "no column of dates"),
+        ("tune data.csv --target state --out taken", "--seed was 1 and is now 0"),
+    ],
+)
+def test_a_job_that_would_fail_never_reaches_the_queue(submit, pcv, tmp_path, line, cause):
+    pcv("tune", "data.csv", "--target", "state", "--seed", 1, "--out", "taken")
+    assert cause in submit(line).refusal()
+    assert not (tmp_path / "submitted").exists()
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "pcv-tune data.csv --target state",
+        "compare data.csv --target state",
+        "speedup data.csv --target state --ranks 64,128",
+        "--setup 'cp /data/big.csv .' -- pcv-tune big.csv",
+        "--sbatch=--dependency=afterok:6 -- pcv-tune --config later.toml",
+        "--no-check -- pcv-tune later.csv",
+        "--container pcv.sif -- pcv-tune /inside/data.csv",
+        "python script.py --anything",
+    ],
+)
+def test_a_sound_job_or_one_whose_files_may_yet_come_is_submitted_and_not_run(submit, tmp_path, line):
+    ran = submit(line)
+    assert (ran.status, ran.out) == (0, "7\n"), ran.err
+    assert (tmp_path / "submitted").read_text() == (tmp_path / "pcv-7.sbatch").read_text()
+    assert not list(tmp_path.glob("*/job.json"))

@@ -17,9 +17,10 @@ from sklearn.pipeline import Pipeline
 
 from pcv.api.scikit import models
 from pcv.api.scikit.translation import as_matrix, cell_of, dataset_of, is_learnable, method_of, obstacle
+from pcv.data.blocks import in_blocks
 from pcv.svm.libsvm_files import dual_coefficients
 from pcv.svm.method import Unfittable
-from pcv.svm.model import Model, in_blocks
+from pcv.svm.model import Model
 
 UNCONVERGED = "The solver reached its cap on work without converging. Scale the features, or use a smaller C or gamma."
 

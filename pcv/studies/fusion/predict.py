@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pcv.data.blocks import in_blocks
 from pcv.data.load import rows_like
 from pcv.data.options import Dialect
 from pcv.data.spelling import counted, listing
@@ -18,7 +19,7 @@ from pcv.studies.fusion.evidence import Fused, Rule, dempster
 from pcv.studies.fusion.files import SensorFile, check_same_cases, is_present, open_files
 from pcv.studies.fusion.labels import columns_named, columns_of
 from pcv.studies.variables import variable_names
-from pcv.svm.model import Model, in_blocks, select
+from pcv.svm.model import Model, select
 
 FUSION = "fusion.json"
 

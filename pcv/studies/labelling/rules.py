@@ -59,7 +59,6 @@ class Query:
     seed: int
     positive: int | None = None  # of two classes; None for the rarer among the labelled rows
     test_size: int = 0
-
     affinity = None
 
     @property

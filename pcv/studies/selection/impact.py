@@ -15,13 +15,14 @@ from itertools import count, takewhile
 import numpy as np
 
 from pcv.cluster.work import Context
+from pcv.data.blocks import in_blocks
 from pcv.data.dataset import Matrix, dense
 from pcv.data.digest import digest
 from pcv.run.journal import Arrays
 from pcv.search import held
 from pcv.search.task import Fit
 from pcv.svm.kernels import kernel_matrix
-from pcv.svm.model import Model, in_blocks
+from pcv.svm.model import Model
 
 _NUDGE = 0.1
 _NEGLIGIBLE = 1e-12
@@ -79,7 +80,6 @@ class Effects:
 
     fit: Fit
     measure: str
-
     affinity = None
 
     @property

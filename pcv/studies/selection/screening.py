@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pcv.cluster.work import Context
+from pcv.data.blocks import blocks
 from pcv.data.dataset import dense
 from pcv.data.digest import digest
 from pcv.data.scaling import fit_scaler
@@ -14,7 +15,6 @@ from pcv.search import held
 
 _NORMALITY_LEVEL = 0.05
 _BANDS = 5  # a quantity is cut into so many classes
-_VALUES_AT_ONCE = 2**22
 
 
 @dataclass(frozen=True)
@@ -24,13 +24,11 @@ class Screen:
     data: SharedData
     split: SharedSplit
     features: range
+    affinity = None
 
     @classmethod
     def covering(cls, data: SharedData, split: SharedSplit, width: int) -> list["Screen"]:
-        step = max(1, _VALUES_AT_ONCE // split.train_size)
-        return [cls(data, split, range(width)[start : start + step]) for start in range(0, width, step)]
-
-    affinity = None
+        return [cls(data, split, range(width)[block]) for block in blocks(width, split.train_size)]
 
     @property
     def key(self) -> str:
