@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from pcv.cluster import chores
 from pcv.cluster import messages as m
+from pcv.cluster.crowding import long_turns
 from pcv.cluster.dealer import Dealer, Round
 from pcv.cluster.signals import Stop
 from pcv.cluster.work import Context, Finished, Saved, Task
@@ -41,7 +42,8 @@ class Master:
         self._imported: set[str] = set()
         self._listener = threading.Thread(target=self._listen, args=[link], name="pcv-master", daemon=True)
         if link:
-            self._listener.start()
+            with long_turns(self._hosts.count(self._hosts[0])):
+                self._listener.start()
 
     @property
     def ranks(self) -> int:

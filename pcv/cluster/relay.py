@@ -1,11 +1,11 @@
 """The life of every rank but 0: it carries messages between the master and its own workers."""
 
-import os
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from queue import Empty, Queue
 from typing import Any
 
 from pcv.cluster import messages as m
+from pcv.cluster.crowding import long_turns, ranks_a_core
 from pcv.cluster.link import Link
 from pcv.cluster.signals import Stop
 from pcv.cluster.worker import Crew
@@ -21,7 +21,7 @@ def serve(link: Link, stop: Stop) -> m.Parcel:
     crew = Crew(outbox.put, remote=True)
     stop_reported = False
     least_pause = LEAST_PAUSE_SECONDS
-    with link.aborting_on_error():
+    with link.aborting_on_error(), ExitStack() as scheduling:
         while True:
             match link.receive():
                 case (0, m.End(outcome)):
@@ -32,7 +32,8 @@ def serve(link: Link, stop: Stop) -> m.Parcel:
                     break
                 case (0, message):
                     if isinstance(message, m.Configure):  # ranks that share a core take turns to poll
-                        least_pause = LEAST_PAUSE_SECONDS * max(1, message.ranks_on_node / (os.cpu_count() or 1))
+                        least_pause = LEAST_PAUSE_SECONDS * max(1, ranks_a_core(message.ranks_on_node))
+                        scheduling.enter_context(long_turns(message.ranks_on_node))
                     crew.handle(message)
                     continue
             if stop.reason and not stop_reported:

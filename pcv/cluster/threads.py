@@ -5,6 +5,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 from typing import Any
 
 from pcv.resources import cores
@@ -25,8 +26,12 @@ def environment(values: dict[str, str]) -> Iterator[None]:
 
 
 def loaded_pools() -> list[Any]:
-    if "numpy" not in sys.modules:  # nothing numeric is loaded yet
-        return []
+    return _pools(len(sys.modules)) if "numpy" in sys.modules else []
+
+
+@lru_cache(1)
+def _pools(modules: int) -> list[Any]:
+    """Looking takes as long as a small search, and new libraries come only with new modules."""
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController().lib_controllers

@@ -13,6 +13,7 @@ from queue import SimpleQueue
 from typing import Any
 
 from pcv.cluster import messages as m
+from pcv.cluster.crowding import long_turns
 from pcv.cluster.files import NodeFiles
 from pcv.cluster.threads import one_thread
 from pcv.errors import InputError, PcvError, Stopped
@@ -59,7 +60,8 @@ class Crew:
                 self.memory = (memory or memory_per_rank(ranks_on_node)) // threads
                 self.files = NodeFiles(job) if self.remote else None
                 self._threads = threads
-                self._workers += [Worker(self, number) for number in range(len(self._workers), threads)]
+                with long_turns(ranks_on_node):
+                    self._workers += [Worker(self, number) for number in range(len(self._workers), threads)]
 
     def is_halted(self, ticket: m.Ticket) -> bool:
         return self._closed or ticket.round in self._halted
