@@ -13,7 +13,7 @@ from pcv.data.headers import uneven_row
 from pcv.data.layout import WHITESPACE, Layout, split_fields
 from pcv.data.limits import check_shape
 from pcv.data.options import Dialect
-from pcv.data.spelling import GAPS, Words
+from pcv.data.spelling import GAPS, Words, counted
 from pcv.data.table import Table, as_words, typed
 from pcv.errors import InputError
 
@@ -34,16 +34,29 @@ def parse_rows(source: str, data: bytes, layout: Layout, dialect: Dialect) -> Ta
         names, cells = names[:-1], cells[:-1]
     if not len(rows.kept):
         raise InputError(f"{source} has no rows.")
+    skipped = f"Skipped {counted(rows.skipped, 'line')} among the rows: comments, or the header again."
     return Table(
         source,
-        dict(zip(names, cells)),
+        dict(zip(names, _without_fillers(cells))),
         rows.first_line + rows.lines[rows.kept],
         has_header=layout.names is not None,
-        notes=layout.notes,
+        notes=layout.notes + (skipped,) * bool(rows.skipped),
         dialect=replace(dialect, decimal=layout.decimal),
         reread=lambda name, count: rows.text(names.index(name), count),
         reread_rows=lambda chosen: dict(zip(names, rows.text_of(chosen).T)),
     )
+
+
+def _without_fillers(cells: list[np.ndarray | Words]) -> list[np.ndarray | Words]:
+    """In a row such as `-,-,-` or `NA,NA,NA`, the text columns have gaps too, and no new word."""
+    numbers = [column for column in cells if not isinstance(column, Words)]
+    if len(numbers) in (0, len(cells)):
+        return cells
+    rows = np.flatnonzero(np.isnan(numbers[0]))
+    for column in cells:
+        if len(rows):
+            rows = rows[column.among(GAPS)[column.codes[rows]] if isinstance(column, Words) else np.isnan(column[rows])]
+    return [column.blanked(rows) if len(rows) and isinstance(column, Words) else column for column in cells]
 
 
 def _is_empty(cells: np.ndarray | Words) -> bool:
@@ -55,7 +68,10 @@ class _Rows:
 
     def __init__(self, source: str, data: bytes, layout: Layout) -> None:
         self.source, self.layout = source, layout
-        self.body = data[layout.start : layout.stop]
+        self.body, self.skipped = data[layout.start : layout.stop], 0
+        for aside in filter(self.body.__contains__, layout.asides):  # emptied, so that every line keeps its number
+            self.body, count = re.subn(rb"(?m)^(?=%b).*" % re.escape(aside), b"", self.body)
+            self.skipped += count
         self.first_line = data.count(b"\n", 0, layout.start) + 1
         self.line_count = self.body.count(b"\n")
         self.lines = self.kept = np.arange(0)  # each record's line, and the records that are rows

@@ -31,6 +31,7 @@ class Layout:
     decimal: str | None = None
     quote: str = '"'
     notes: tuple[str, ...] = ()
+    asides: tuple[bytes, ...] = ()  # how the lines among the rows begin that are no rows
 
 
 def split_fields(text: str, delimiter: str, quote: str = '"') -> Any:
@@ -65,7 +66,10 @@ def find_layout(
     notes += [f"Skipped {_lines(footer)} below the rows."] if footer else []
     decimal = dialect.decimal or _decimal_mark(source, rows[first:], delimiter)
     header_names = column_names(source, header, rows[:first], rows[first:], width) if header else None
-    return Layout(delimiter, width, header_names, start, stop, decimal, notes=tuple(notes))
+    # Joined files repeat their header. A comment is plain only where rows begin with a number or a date.
+    asides = [lines[header.line]] if header and width > 1 else []
+    asides += [b"# ", b"##"] if 0 in shapes else []
+    return Layout(delimiter, width, header_names, start, stop, decimal, notes=tuple(notes), asides=tuple(asides))
 
 
 def _head(data: bytes) -> list[bytes]:

@@ -62,6 +62,12 @@ class Words:
         used, codes = np.unique(self.codes[rows], return_inverse=True)
         return Words([self.values[code] for code in used], codes)
 
+    def blanked(self, rows: np.ndarray) -> "Words":
+        """With these rows empty."""
+        values, codes = [*self.values, ""], self.codes.copy()
+        codes[rows] = values.index("")
+        return Words(values, codes).take(np.arange(len(codes)))
+
     def tolist(self) -> list[str]:
         return np.array(self.values, object)[self.codes].tolist()
 

@@ -46,20 +46,14 @@ def read_target(table: Table, names: list[str], kind: Kind | None) -> Target:
     if kind == "quantity":
         return Target(kind, table.numbers(name), (), (f"{subject} is a quantity.",))
     words = table.words(name)
-    if is_numeric and not isinstance(table.columns[name], Words):
-        words = _without(words, np.isnan(table.numbers(name)))
+    if not isinstance(table.columns[name], Words) and is_numeric and (gaps := np.isnan(table.numbers(name))).any():
+        words = words.blanked(gaps)
     fix = "If the target is a quantity, give --model epsilon-svr."
     check_count(table.source, len(words.values) - 1, 10 * MAX_CLASSES, "classes", fix)
     labels, merged = distinct_words(words)
     check_count(table.source, len(labels), MAX_CLASSES, "classes", fix)
     notes = (f"{subject} has {counted(len(labels), 'class')} ({listing(labels)}).", *merge_notes(name, merged))
     return Target("classes", match_words(words, labels), labels, notes)
-
-
-def _without(words: Words, gaps: np.ndarray) -> Words:
-    if not gaps.any():
-        return words
-    return Words([*words.values, ""], np.where(gaps, len(words.values), words.codes)).take(np.arange(len(gaps)))
 
 
 def merge_notes(name: str, merged: list[tuple[str, str]]) -> tuple[str, ...]:

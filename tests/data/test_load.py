@@ -246,3 +246,21 @@ def test_plain_numbers_are_read_without_the_heavy_libraries(saved):
     )
     loaded = subprocess.run([sys.executable, "-c", script, *paths], capture_output=True, text=True, check=True).stdout
     assert not {"pandas", "sklearn", "h5py", "chardet"} & set(loaded.split())
+
+
+@pytest.mark.parametrize("place", [0, 20])
+@pytest.mark.parametrize("line", ["-,-,-", "NA,NA,NA", "---,---,---", "# second batch", "# a, b, c", "x,z,class"])
+def test_fillers_comments_and_a_repeated_header_add_no_row_and_no_class(saved, line, place):
+    rows = [f"{n / 8},{n % 7}.5,{'ab'[n % 2]}" for n in range(40)]
+    read = load_dataset(saved("\n".join(["x,z,class", *rows[:place], line, *rows[place:]])))
+    assert read.schema.labels == ("a", "b")
+    assert read.features[:, 0].tolist() == [n / 8 for n in range(40)]
+    assert read.target.tolist() == [n % 2 for n in range(40)]
+
+
+def test_lines_keep_their_numbers_past_a_comment_and_text_may_begin_with_a_hash(saved):
+    rows = [f"{n / 8},{'ab'[n % 2]}" for n in range(40)]
+    with pytest.raises(InputError, match="line 23, column x: 'oops'"):
+        load_dataset(saved("\n".join(["x,class", *rows[:20], "# note", "oops,a", *rows[20:]])))
+    read = load_dataset(saved("class,x\n" + "".join(f"{['one', '# 2'][n % 2]},{n / 8}\n" for n in range(40))))
+    assert (read.schema.labels, len(read)) == (("# 2", "one"), 40)

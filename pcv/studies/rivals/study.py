@@ -37,7 +37,6 @@ def run(settings: ComparisonSettings, session: Session) -> Summary:
     session.progress.say(summary.job_line(plan))
     session.warm_up()
     session.executor.prepare(task.warm_up, task.is_compiled)
-    session.executor.on_every_rank(task.load_code)
 
     tasks: dict[str, Sequence[JournalledTask]] = {}
     chosen = []

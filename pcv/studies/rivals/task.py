@@ -10,7 +10,7 @@ from pcv.data.digest import digest
 from pcv.data.scaling import fit_scaler
 from pcv.data.shared import SharedData, SharedSplit
 from pcv.run.journal import Arrays
-from pcv.search import compiled, held
+from pcv.search import held
 from pcv.studies.rivals.backprop import Backprop, descend
 from pcv.studies.rivals.c_means import CMeans
 from pcv.studies.rivals.kalman import Kalman, filter_rows
@@ -74,9 +74,3 @@ def warm_up() -> None:
 
 def is_compiled() -> bool:
     return filter_rows.is_cached() and descend.is_cached()
-
-
-def load_code(context: Context) -> None:
-    """So that no classifier's time includes it."""
-    compiled.warm_up()
-    warm_up()

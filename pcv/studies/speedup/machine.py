@@ -46,13 +46,6 @@ def _seat(context: Context) -> _Seat:
     return _Seat(node, _physical_cores(), cpu_model(), context.memory)
 
 
-def load_solver(context: Context) -> None:
-    """Or a rank's first task would be charged for it."""
-    from pcv.search import compiled
-
-    compiled.warm_up()
-
-
 def _physical_cores() -> set[str]:
     """Two hardware threads of one core count once."""
     return {

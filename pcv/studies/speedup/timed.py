@@ -63,7 +63,6 @@ def _measure(place: Path, order: dict[str, Any], executor: Executor, run_job: Ca
         experiment, cells = plan.start(session), Axes.of(plan.settings).cells()
         session.warm_up()
         executor.preload([paper.__name__, "pcv.svm.libsvm_engine"] if case.engine == "libsvm" else [])
-        executor.on_every_rank(machine.load_solver)
         answer["machine"] = machine.survey(executor)
         if case.scheme == "paper":
             scores, workload = paper.search(session, experiment, cells)
