@@ -17,3 +17,11 @@ def digest(*parts: Any) -> str:
             part = part.dtype.str, part.shape
         hashed.update(repr(part).encode() + b"\0")
     return hashed.hexdigest()[:32]
+
+
+class KeyedByFields:
+    """For a frozen task whose repr tells all that its result depends on."""
+
+    @property
+    def key(self) -> str:
+        return digest(self)

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from pcv.cluster.work import Context
 from pcv.data.blocks import in_blocks
 from pcv.data.dataset import Dataset
-from pcv.data.digest import digest
+from pcv.data.digest import KeyedByFields
 from pcv.data.shared import SharedData, SharedSplit
 from pcv.errors import InputError
 from pcv.run.journal import Arrays
@@ -34,7 +34,7 @@ def check_fitted(result: Arrays, what: str, cell: Cell) -> None:
 
 
 @dataclass(frozen=True)
-class Fit:
+class Fit(KeyedByFields):
     """Every result has `converged`, `nonzero` and `fitted` by cell, or else `failed`, the reason. Besides:
 
     sums         by cell
@@ -51,10 +51,6 @@ class Fit:
     answer: Answer = "sums"
     only_last: bool = False  # the other cells only warm the solver up
     auc: bool = False  # for many classes too, where it is dear
-
-    @property
-    def key(self) -> str:
-        return digest(self)
 
     @property
     def cost(self) -> float:

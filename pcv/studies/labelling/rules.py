@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pcv.cluster.work import Context
-from pcv.data.digest import digest
+from pcv.data.digest import KeyedByFields
 from pcv.run.journal import Arrays
 from pcv.search import held
 from pcv.search.sums import sums_of
@@ -47,7 +47,7 @@ def most_urgent(rule: str, values: np.ndarray, count: int) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Query:
+class Query(KeyedByFields):
     """Learns from a split's training rows. Its held-out rows are some test rows, and then the pool.
 
     The result has the `rows` to label next, with their `values` and `predictions`, and the test's `sums`.
@@ -60,10 +60,6 @@ class Query:
     positive: int | None = None  # of two classes; None for the rarer among the labelled rows
     test_size: int = 0
     affinity = None
-
-    @property
-    def key(self) -> str:
-        return digest(self)
 
     @property
     def cost(self) -> float:

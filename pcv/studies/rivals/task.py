@@ -6,7 +6,7 @@ import numpy as np
 
 from pcv.cluster.work import Context
 from pcv.data.dataset import dense
-from pcv.data.digest import digest
+from pcv.data.digest import KeyedByFields
 from pcv.data.scaling import fit_scaler
 from pcv.data.shared import SharedData, SharedSplit
 from pcv.run.journal import Arrays
@@ -36,17 +36,13 @@ def train(
 
 
 @dataclass(frozen=True)
-class Classify:
+class Classify(KeyedByFields):
     data: SharedData
     split: SharedSplit
     rival: Rival
     scale: str
     seed: int
     affinity = None
-
-    @property
-    def key(self) -> str:
-        return digest(self)
 
     @property
     def cost(self) -> float:

@@ -17,7 +17,7 @@ import numpy as np
 from pcv.cluster.work import Context
 from pcv.data.blocks import in_blocks
 from pcv.data.dataset import Matrix, dense
-from pcv.data.digest import digest
+from pcv.data.digest import KeyedByFields
 from pcv.run.journal import Arrays
 from pcv.search import held
 from pcv.search.task import Fit
@@ -75,16 +75,12 @@ def mean_effect(measure: Measure, model: Model, points: Matrix, target: np.ndarr
 
 
 @dataclass(frozen=True)
-class Effects:
+class Effects(KeyedByFields):
     """Fits a machine on all of a scaled dataset, and gives each feature's `effect`."""
 
     fit: Fit
     measure: str
     affinity = None
-
-    @property
-    def key(self) -> str:
-        return digest(self)
 
     @property
     def cost(self) -> float:

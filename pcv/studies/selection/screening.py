@@ -7,7 +7,7 @@ import numpy as np
 from pcv.cluster.work import Context
 from pcv.data.blocks import blocks
 from pcv.data.dataset import dense
-from pcv.data.digest import digest
+from pcv.data.digest import KeyedByFields
 from pcv.data.scaling import fit_scaler
 from pcv.data.shared import SharedData, SharedSplit
 from pcv.run.journal import Arrays
@@ -18,7 +18,7 @@ _BANDS = 5  # a quantity is cut into so many classes
 
 
 @dataclass(frozen=True)
-class Screen:
+class Screen(KeyedByFields):
     """For some features, on a split's training rows: `level` and `spread`, two p-values each."""
 
     data: SharedData
@@ -29,10 +29,6 @@ class Screen:
     @classmethod
     def covering(cls, data: SharedData, split: SharedSplit, width: int) -> list["Screen"]:
         return [cls(data, split, range(width)[block]) for block in blocks(width, split.train_size)]
-
-    @property
-    def key(self) -> str:
-        return digest(self)
 
     @property
     def cost(self) -> float:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pcv.cluster.work import Context
-from pcv.data.digest import digest
+from pcv.data.digest import KeyedByFields
 from pcv.run.journal import Arrays
 from pcv.search.experiment import Experiment
 from pcv.search.scores import Score, pool
@@ -18,16 +18,12 @@ from pcv.svm.method import Cell
 
 
 @dataclass(frozen=True)
-class Share:
+class Share(KeyedByFields):
     """One worker's folds of one cell. A round has a share for each worker, so nothing is left to balance."""
 
     fits: dict[int, Fit]  # by fold
     affinity: int  # the same from cell to cell; with equal costs, that keeps each worker to its folds
     cost = 1.0
-
-    @property
-    def key(self) -> str:
-        return digest(self)
 
     def run(self, context: Context) -> Arrays:
         results: Arrays = {}

@@ -50,7 +50,8 @@ def _places(name: str) -> Iterator[Path]:
         yield Path(chosen, name)
     else:
         yield Path(__file__).with_name("__pycache__") / name
-    yield user_cache() / "compiled" / name
+    with suppress(RuntimeError):  # a user without a home, as in some containers
+        yield user_cache() / "compiled" / name
 
 
 def fetch(name: str) -> bytes | None:
