@@ -3,7 +3,6 @@
 python commands.py peer [SET...]    `mpirun -n 2 pcv-tune` against a GridSearchCV(n_jobs=2) script
 python commands.py ranks SET 1,2,8 [FLAG...]    the same search on so many ranks, in 1 GB each
 python commands.py growth           20,000 to 200,000 generated rows in 1 GB
-python commands.py stages           where each command's time goes, on a small input and on ten times as much
 """
 
 import json
@@ -98,52 +97,7 @@ def growth(*sizes: str) -> None:
         print(f"| {rows:,} | {run['search']:.1f} | {run['wall']:.1f} | {run['peak']:.0f} |", flush=True)
 
 
-def stages() -> None:
-    parts = ("reading", "compiling", "refit", "report")
-    print(
-        "| command | rows | start-up | reading | loading the solver | search | refit | report | whole |\n|---|"
-        + "---:|" * 8
-    )
-    grid = ("--log2c", "-1,7,2", "--log2g", "-5,1,2")
-    for rows in (500, 5000):
-        features, target = make_classification(rows, 12, n_informative=6, n_classes=3, random_state=1)
-        write(features, target)
-        write(features, np.where(np.arange(rows) < rows // 5, target, np.nan), "pool.csv")
-        closes = 100 * np.exp(np.cumsum(features[:, 0]) / 200)
-        days = pd.bdate_range("2000-01-03", periods=rows)
-        pd.DataFrame({"date": days, "open": closes, "high": closes + 1, "low": closes - 1, "close": closes}).to_csv(
-            "prices.csv", index=False
-        )
-        for signal in "ab":
-            pd.DataFrame({"x": np.random.default_rng(ord(signal)).normal(size=100 * rows)}).to_csv(
-                f"{signal}.csv", index=False
-            )
-        for words in (
-            ("forecast", "prices.csv"),
-            ("select-features", "data.csv", "--top", 4, *grid),
-            ("fuse", "data.csv", "--sensors", "a=1-6;b=7-12", *grid),
-            ("suggest-labels", "pool.csv", *grid),
-            ("extract-features", "a.csv", "b.csv"),
-            ("compare", "data.csv", *grid),
-            ("tune", "data.csv", *grid),
-        ):
-            run = job(*words)
-            work = sum(run[stage] for stage in run.keys() - {*parts, "imports", "total", "wall", "peak"})
-            reading, loading, refit, report = (run.get(part, 0) for part in parts)
-            split = [reading, loading, work, refit, report]
-            split = [run["wall"] - sum(split), *split, run["wall"]]
-            print(f"| {words[0]} | {rows:,} | {' | '.join(f'{seconds:.2f}' for seconds in split)} |", flush=True)
-        for words in (
-            ("predict", "run", "data.csv"),
-            ("inspect", "data.csv"),
-            ("prepare", "data.csv", "-o", f"{rows}.h5"),
-            ("report", "run"),
-            ("status", "run"),
-        ):
-            print(f"| {words[0]} | {rows:,} | | | | | | | {timed(BIN / 'pcv', *words)[0]:.2f} |", flush=True)
-
-
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
-        {each.__name__: each for each in (peer, ranks, growth, stages)}[sys.argv[1]](*sys.argv[2:])
+        {each.__name__: each for each in (peer, ranks, growth)}[sys.argv[1]](*sys.argv[2:])
