@@ -79,7 +79,7 @@ def _points_key(context: Context, data: SharedData, columns: tuple[int, ...], tr
 
 
 def _fold_bytes(training: Training) -> int:
-    return 24 * (
+    return 48 * (
         sum(len(problem.rows) for problem in training.problems) + len(training.rows) + len(training.scaler.fill)
     )
 

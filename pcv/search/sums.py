@@ -3,6 +3,8 @@
 Predictions and decisions may have a first axis of cells, which the sums then have too.
 """
 
+import math
+
 import numpy as np
 
 from pcv.svm.schemes import Scheme
@@ -48,17 +50,27 @@ def label_sums(truth: np.ndarray, decisions: np.ndarray) -> np.ndarray:
     return np.stack([term.sum(axis=-1) for term in terms], axis=-1)
 
 
+def _auc(values: np.ndarray, positive: np.ndarray) -> np.ndarray:
+    """For each row of values, from the positives' ranks.
+
+    A value carries its side in its last bit through a plain sort, which is thrice as quick as searching. Ties then
+    fall all one way, so a second sort with the sides swapped lets them count half.
+    """
+    bits = (values.clip(-1e300, 1e300) + 0.0).view(np.int64) & -2  # finite, and with one kind of zero
+    marked = np.sort(np.stack([bits | positive, bits | ~positive]).view(float)).view(np.int64) & 1
+    of_positives, of_negatives = marked @ np.arange(len(positive))
+    count, others = np.count_nonzero(positive), np.count_nonzero(~positive)
+    twice_above = of_positives - of_negatives + math.comb(len(positive), 2) - count * (count - 1)
+    return twice_above / (2 * count * others)
+
+
 def mean_auc(scheme: Scheme, truth: np.ndarray, decisions: np.ndarray) -> np.ndarray | float:
     """The mean over machines, each on the rows of its own classes; NaN if none has both sides."""
-    areas = []
-    for machine, (rows, signs) in enumerate(scheme.parts(truth)):
-        values = np.atleast_2d(decisions[..., machine])
-        positives, negatives = (np.sort(values.take(rows[side], axis=1)) for side in (signs > 0, signs < 0))
-        if positives.size and negatives.size:
-            below = [
-                low.searchsorted(high) + low.searchsorted(high, "right") for high, low in zip(positives, negatives)
-            ]
-            areas.append(np.sum(below, axis=1) / (2 * positives.shape[1] * negatives.shape[1]))
+    areas = [
+        _auc(np.atleast_2d(decisions[..., machine]).take(rows, axis=1), signs > 0)
+        for machine, (rows, signs) in enumerate(scheme.parts(truth))
+        if len(rows) and signs.min() < 0 < signs.max()
+    ]
     return np.mean(areas, axis=0).reshape(decisions.shape[:-2])[()] if areas else np.nan
 
 

@@ -10,6 +10,7 @@ The machine's decision value at x is Σ βᵢ K(xᵢ, x) + offset.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -35,6 +36,14 @@ class Problem:
     rows: np.ndarray  # int64, distinct, in any order: which points it trains on
     target: np.ndarray  # float64 per row: ±1, or a quantity
     weights: np.ndarray  # float64 per row, positive: the row's bound is C times this
+
+    @cached_property
+    def rising(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The three, by rising row."""
+        if not len(self.rows) == len(self.target) == len(self.weights):
+            raise ValueError("A problem needs a target and a weight for each row.")
+        order = np.argsort(self.rows, kind="stable") if (np.diff(self.rows) < 0).any() else slice(None)
+        return self.rows[order], self.target[order], self.weights[order]
 
 
 class Step(NamedTuple):

@@ -30,6 +30,15 @@ def test_class_metrics(classes, positive):
     assert Metric("classes", "f1", positive).all_of(sums) == pytest.approx(expected, nan_ok=True)
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_auc_of_many_cells_with_ties_signed_zeros_and_infinities(seed):
+    random = np.random.default_rng(seed)
+    truth = np.arange(90) % 3 // 2
+    decisions = random.choice([-np.inf, -2.5, -1e-300, -0.0, 0.0, 1e-300, 0.1, 7.0, np.inf], (4, 90, 1))
+    expected = [metrics.roc_auc_score(truth == 0, cell.clip(-9, 9)) for cell in decisions]
+    np.testing.assert_allclose(mean_auc(Scheme("ovo", 2), truth, decisions), expected, rtol=1e-12)
+
+
 def test_auc_counts_ties_as_half():
     random = np.random.default_rng(0)
     truth, decisions = random.integers(2, size=90), random.integers(5, size=(90, 1)) * 1.0

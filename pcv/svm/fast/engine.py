@@ -56,17 +56,14 @@ def _walker_for(space: Space, kernel: Kernel, sizes: np.ndarray) -> Walker:
 
 
 def _start(walker: Walker, problems: Sequence[Problem], sizes: np.ndarray, walk: Walk) -> None:
-    rows, targets, weights = (
-        np.concatenate([getattr(problem, name) for problem in problems]) for name in ("rows", "target", "weights")
-    )
+    rows, targets, weights = map(np.concatenate, zip(*(problem.rising for problem in problems)))  # as CSR wants them
     count = walker.gram.panel.points.count
-    if not (len(rows) == len(targets) == len(weights) and 0 < sizes.min() <= sizes.max() <= count):
-        raise ValueError("A problem needs distinct rows, with a target and a weight for each.")
+    if not 0 < sizes.min() <= sizes.max() <= count:
+        raise ValueError("A problem needs distinct rows.")
     if not 0 <= rows.min() <= rows.max() < count:
         raise IndexError("A problem refers to points that aren't there.")
-    order = np.argsort(np.repeat(np.arange(len(problems)) * count, sizes) + rows, kind="stable")  # as CSR wants them
-    walker.assign(problems=len(problems), starts=np.append(0, np.cumsum(sizes)), members=rows[order])
-    walker.assign(targets=targets[order], weights=weights[order], classifies=walk.model == "c-svc", tol=walk.tol)
+    walker.assign(problems=len(problems), starts=np.append(0, np.cumsum(sizes)), members=rows)
+    walker.assign(targets=targets, weights=weights, classifies=walk.model == "c-svc", tol=walk.tol)
     costs, epsilons = zip(*walk.steps)
     walker.assign(steps=len(costs), costs=costs, epsilons=np.multiply(epsilons, not walker.classifies), burst=BURST)
     machines, room = len(problems) * len(costs), min(len(rows) * (len(costs) + 1), 1 << 20)
