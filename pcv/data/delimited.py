@@ -69,9 +69,10 @@ class _Rows:
     def __init__(self, source: str, data: bytes, layout: Layout) -> None:
         self.source, self.layout = source, layout
         self.body, self.skipped = data[layout.start : layout.stop], 0
-        for aside in filter(self.body.__contains__, layout.asides):  # emptied, so that every line keeps its number
-            self.body, count = re.subn(rb"(?m)^(?=%b).*" % re.escape(aside), b"", self.body)
-            self.skipped += count
+        for aside in layout.asides:  # emptied, so that every line keeps its number
+            if aside[:1] in self.body and aside in self.body:  # one byte is ruled out twenty times sooner
+                self.body, count = re.subn(rb"(?m)^(?=%b).*" % re.escape(aside), b"", self.body)
+                self.skipped += count
         self.first_line = data.count(b"\n", 0, layout.start) + 1
         self.line_count = self.body.count(b"\n")
         self.lines = self.kept = np.arange(0)  # each record's line, and the records that are rows

@@ -46,7 +46,7 @@ class LibsvmRows:
         if not inside.all():
             indptr, indices, values = np.append(0, inside.cumsum())[indptr], indices[inside], values[inside]
         index_type = np.int32 if len(values) < 2**31 else np.int64
-        parts = (values.copy(), (indices - first).astype(index_type), indptr.astype(index_type))
+        parts = (values.copy(), np.subtract(indices, first, dtype=index_type), indptr.astype(index_type))
         matrix = csr_array(parts, (len(self.lines), width))
         matrix.sort_indices()
         if not matrix.has_canonical_format:
