@@ -53,7 +53,7 @@ def searches(names: list[str], run_peer: bool) -> None:
         else:
             CACHE.mkdir(parents=True, exist_ok=True)
             np.savez(CACHE / f"{name}.npz", **arrays)
-            theirs = peer_result("scikit-learn", CACHE / f"{name}.npz", "missing")
+            theirs = peer_result("scikit-learn", CACHE / f"{name}.npz")
         search = pcv.SVCSearchCV(SVC(), **given)
         ours = seconds(partial(search.fit, *rows))
         gap = np.abs(pooled(search, fold) - theirs["scores"]).max()

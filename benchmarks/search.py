@@ -31,10 +31,10 @@ def launch(python: Path | str, script: str, *arguments: object) -> dict:
     return json.loads(subprocess.check_output(list(map(str, command)), env=environment).splitlines()[-1])
 
 
-def peer_result(peer: str, search: Path, how: str) -> dict | None:
+def peer_result(peer: str, search: Path, again: bool = False) -> dict | None:
     kept, own = search.with_suffix(f".{peer}.json"), HERE.parent / f".venv-{peer}" / "bin" / "python"
     python = own if peer in ("intelex", "liquidSVM") else Path(sys.executable)
-    if python.exists() and (how == "all" or (how == "missing" and not kept.exists())):
+    if python.exists() and (again or not kept.exists()):
         kept.write_text(json.dumps(launch(python, "peers.py", peer, search)))
     return json.loads(kept.read_text()) if kept.exists() else None
 
@@ -50,10 +50,10 @@ def difference(ours: dict, theirs: dict, regression: bool) -> str:
 @click.option("--engine", default="fast")
 @click.option("--memory", default="4000M", help="pcv's --mem-per-rank.")
 @click.option("--repeats", default=3, help="pcv's time is the median of so many runs.")
-@click.option("--rerun-peers", "how", flag_value="all", help="Time the peers again.")
-@click.option("--kept-peers", "how", flag_value="kept", help="Show only the peers' times that are kept.")
+@click.option("--peers", "rivals", default=",".join(PEERS), help="Which to show, with commas; '' for none.")
+@click.option("--rerun-peers", "again", is_flag=True, help="Time the peers again.")
 def main(
-    chosen: tuple[str, ...], scale_in_folds: bool, engine: str, memory: str, repeats: int, how: str | None
+    chosen: tuple[str, ...], scale_in_folds: bool, engine: str, memory: str, repeats: int, rivals: str, again: bool
 ) -> None:
     """Times the CHOSEN sets or groups of suite.py; by default the classification, regression and forecast groups."""
     CACHE.mkdir(parents=True, exist_ok=True)
@@ -68,7 +68,7 @@ def main(
         np.savez(search, **prepare(case, scaled=not scale_in_folds))
         wanted = PEERS if case.group == "classification" else PEERS[:3]
         wanted = ("scikit-learn", "intelex") if scale_in_folds else wanted
-        peers = {peer: result for peer in wanted if (result := peer_result(peer, search, how or "missing"))}
+        peers = {peer: result for peer in wanted if peer in rivals and (result := peer_result(peer, search, again))}
         runs = [launch(sys.executable, "ours.py", engine, search, memory) for _ in range(repeats)]
         ours = sorted(runs, key=lambda run: run["seconds"])[repeats // 2]
         seconds = {peer: result["seconds"] * case.folds / result["folds"] for peer, result in peers.items()}
