@@ -10,11 +10,24 @@ from pcv.svm.formula import Formula, apply
 from pcv.svm.native.compiler import compiled, inlined
 from pcv.svm.native.matrices import TILE, mirror, padded, stride_for
 from pcv.svm.native.structs import Doubles, Longs, Singles, Struct, aligned
-from pcv.svm.native.vectors import LANES, fma, load, magnitude, prefetch, store, to_double, to_single, where
+from pcv.svm.native.vectors import (
+    LANES,
+    WIDE,
+    fma,
+    load,
+    load_wide,
+    magnitude,
+    prefetch,
+    store,
+    to_double,
+    to_single,
+    where,
+)
 from pcv.svm.panels import Panel, Points, measure, new_panel, pack
 
 BATCH = 32  # rows that are fetched together
 STRIP = 256  # columns that are computed together
+AHEAD = 64  # columns between a prefetch and its load
 NEGLIGIBLE = 1e-30  # flushed to 0, as arithmetic near float32's underflow is slow
 # With so few features, computing an entry costs no more than reading it from main memory, or writing and reading it.
 TRIVIAL, CHEAP = 8, 32
@@ -164,33 +177,33 @@ def _fetch(gram: Gram, rows: Longs, count: int, rise: Doubles, fall: Doubles) ->
 
 
 @inlined
-def _term(gram: Gram, factors: Doubles, i: int, count: int) -> tuple[Singles, Singles, float]:
-    """A fetched row, the row to read after it, and its factor."""
-    now, later = gram.fetched[min(i, count - 1)], gram.fetched[min(i + 4, count - 1)]
-    return gram.cache + now * gram.stride, gram.cache + later * gram.stride, -factors[i] if i < count else 0.0
+def _subtract_fetched(gram: Gram, factors: Doubles, count: int, sums: Doubles) -> None:
+    """A strip of sums stays in registers while all the rows go by."""
+    cache, stride, fetched, columns = gram.cache, gram.stride, gram.fetched, padded(gram.panel.count)
+    for t in range(0, columns, 2 * WIDE):
+        apart = min(WIDE, columns - t - WIDE)
+        a, b = load_wide(sums + t), load_wide(sums + (t + apart))
+        for i in range(count):
+            entries, factor = cache + (fetched[i] * stride + t), -factors[i]
+            for later in range(AHEAD, AHEAD + 2 * WIDE, LANES):
+                prefetch(entries + later)
+            a, b = fma(to_double(load_wide(entries)), factor, a), fma(to_double(load_wide(entries + apart)), factor, b)
+        store(sums + t, a)
+        store(sums + (t + apart), b)
 
 
 @compiled
 def subtract_rows(
     gram: Gram, rows: Longs, factors: Doubles, count: int, out: Doubles, length: int, rise: Doubles, fall: Doubles
 ) -> None:
-    """out −= Σ factors[i] · K[rows[i]], in that order, four rows at a pass."""
+    """out −= Σ factors[i] · K[rows[i]], in that order."""
     sums, place_of = gram.sums if gram.shared else out, gram.place_of
     for row in range(length if gram.shared else 0):
         sums[place_of[row]] = out[row]
     for first in range(0, count, BATCH):
         batch = min(BATCH, count - first)
         _fetch(gram, rows + first, batch, rise, fall)
-        for i in range(0, batch, 4):
-            p, next_p, a = _term(gram, factors + first, i, batch)
-            q, next_q, b = _term(gram, factors + first, i + 1, batch)
-            r, next_r, c = _term(gram, factors + first, i + 2, batch)
-            s, next_s, d = _term(gram, factors + first, i + 3, batch)
-            for t in range(0, gram.panel.count, LANES):
-                for later in (next_p, next_q, next_r, next_s):
-                    prefetch(later + t)
-                values = fma(to_double(load(q + t)), b, fma(to_double(load(p + t)), a, load(sums + t)))
-                store(sums + t, fma(to_double(load(s + t)), d, fma(to_double(load(r + t)), c, values)))
+        _subtract_fetched(gram, factors + first, batch, sums)
     for row in range(length if gram.shared else 0):
         out[row] = sums[place_of[row]]
 
