@@ -11,6 +11,7 @@ import signal
 import threading
 from collections.abc import Callable
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,8 @@ from pcv.studies.speedup.launch import ANSWER, INPUT, ORDER
 from pcv.studies.speedup.settings import SpeedupSettings
 from pcv.studies.speedup.timing import flattened, journalled_spans, part_of
 from pcv.studies.speedup.workload import Sleep, Workload
+
+_LIBSVM = "pcv.svm.libsvm_engine"
 
 
 def obey(place: Path, executor: Executor, run_job: Callable[..., Any]) -> None:
@@ -62,7 +65,9 @@ def _measure(place: Path, order: dict[str, Any], executor: Executor, run_job: Ca
         plan = plan_of(settings, map_dataset(folder / "data.h5"), case.engine, case.rows)
         experiment, cells = plan.start(session), Axes.of(plan.settings).cells()
         session.warm_up()
-        executor.preload([paper.__name__, "pcv.svm.libsvm_engine"] if case.engine == "libsvm" else [])
+        if case.engine == "libsvm":  # or its import would count as part of a rank's first task
+            executor.preload([paper.__name__, _LIBSVM])
+            import_module(_LIBSVM)
         answer["machine"] = machine.survey(executor)
         if case.scheme == "paper":
             scores, workload = paper.search(session, experiment, cells)
