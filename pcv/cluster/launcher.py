@@ -90,7 +90,7 @@ def usual_threads() -> int:
 def join_world(launcher: Launcher) -> Any:
     """MPI's world communicator, which must hold all that the launcher started."""
     try:
-        with environment(_library_choice(launcher) | _fault_settings()):
+        with environment(_library_choice(launcher) | _srun_settings() | _fault_settings()):
             from mpi4py import MPI
     except (ImportError, RuntimeError) as error:
         raise InputError(f"pcv was started by {launcher.name}, but finds no MPI library. {launcher.fix}") from error
@@ -111,6 +111,20 @@ def _library_choice(launcher: Launcher) -> dict[str, str]:
     if daemon and os.access(daemon / "exe", os.R_OK):
         places.insert(0, (daemon / "exe").resolve().parents[1] / "lib" / launcher.library)
     return {"MPI4PY_LIBMPI": os.pathsep.join([*map(str, places), ""])}  # "" is the system's search path
+
+
+def _srun_settings() -> dict[str, str]:
+    """Keeps MPICH 5 from hanging in MPI_Init under `srun --mpi=pmi2`. What the user has set stands."""
+    if "PMI_JOBID" not in os.environ or "MPI_LOCALRANKID" in os.environ:  # the second is from MPICH's own mpirun
+        return {}
+    settings: dict[str, str] = {}
+    if Path(sys.prefix, "lib/mpich/libfabric.so.1").exists() and "MPI4PY_LIBMPI" not in os.environ:
+        # The wheel sends a UCX address in lines that can outgrow the 1,024 bytes that Slurm reads. A TCP one is short.
+        settings |= {"MPIR_CVAR_CH4_NETMOD": "ofi", "FI_PROVIDER": "tcp"}
+    if os.environ.get("SLURM_RESTART_COUNT", "0") != "0":
+        # Shared memory is named by job and step, so a requeued job would meet what its killed ranks left.
+        settings |= {"MPIR_CVAR_NOLOCAL": "1"}
+    return {name: value for name, value in settings.items() if name not in os.environ}
 
 
 def _fault_settings() -> dict[str, str]:

@@ -56,7 +56,6 @@ def slurm_shell(namespaces):
             "--pid",
             "env",
             f"SLURM_CONF={folder}/slurm.conf",
-            "MPIR_CVAR_NOLOCAL=1",  # under srun, MPICH at times hangs in MPI_Init while it sets up shared memory
         ]
 
 

@@ -86,6 +86,32 @@ def test_other_ways_to_start_are_not_refused(slurm, words, ranks):
     assert list(map(json.loads, slurm(*words, *program("ranks", slurm.folder)).split())) == ranks
 
 
+@pytest.fixture
+def many_interfaces(slurm):
+    """UCX's address names each, and is then longer than a line that Slurm will read."""
+    add = "ip link add a$i group 7 up type veth peer b$i; ip link set b$i up; ip address add 10.9.$i.1/24 dev a$i"
+    slurm("bash", "-ec", f"for i in {{1..12}}; do {add}; done; mount -t sysfs none /sys")
+    wait_for(lambda: slurm("ip", "link", "show", "group", 7).count("state UP") == 12, pause=0.1)
+    yield
+    slurm("bash", "-ec", "umount /sys; ip link delete group 7")
+
+
+def test_srun_connects_nodes_with_many_interfaces(slurm, many_interfaces):
+    assert slurm("srun", "--mpi=pmi2", "-N2", "-n3", *program("ranks", slurm.folder)) == "3"
+
+
+def test_a_job_that_was_killed_outright_starts_again_on_the_same_node(slurm):
+    """The second slot has the first one's job and step ids, by which MPICH names its shared memory."""
+    job = slurm.submit_slots("-N1", "--launcher", "srun --mpi=pmi2")
+    slurm("scancel", "--signal=KILL", f"{job}.0")
+    slurm.drain()
+    slurm("scontrol", "requeue", job)
+    slurm.restart(job)
+    slurm.drain()
+    assert slurm.slots() == [[job, "2", "0"], [job, "2", "1"]], slurm.log()
+    assert slurm.show(job, "NumNodes") == "1"
+
+
 def test_a_job_that_may_not_requeue_is_resubmitted(slurm):
     first = slurm.submit_slots("--sbatch=--no-requeue", "--launcher", "srun --mpi=pmi2")
     slurm.warn(first)
