@@ -186,6 +186,21 @@ def test_large_data_is_cut_down_unless_sizes_are_given(tmp_path):
     assert make_design(SpeedupSettings(data=data, sizes=(0.5, 1, 300))).settings.sizes == (300, 10_000, 20_000)
 
 
+def test_no_timed_task_pays_for_importing_libsvm(tmp_path, data):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import inspect, sys\n"
+        "def note(event, arguments):\n"
+        "    if event == 'import' and arguments[0].startswith('libsvm'):\n"
+        "        in_task = any(each.frame.f_code.co_qualname == 'Fit.run' for each in inspect.stack(0))\n"
+        f"        with open({str(tmp_path / 'imports')!r}, 'a') as log: print(in_task, file=log)\n"
+        "sys.addaudithook(note)\n"
+    )
+    flags = "--engine=libsvm", "--scheme=pcv", "--sizes=1", "--ranks=1", "--repeats=1", "--replay=2"
+    job = run(BIN / "pcv", "speedup", data, *GRID, *flags, cwd=tmp_path, PYTHONPATH=tmp_path)
+    assert job.returncode == 0, job.stderr
+    assert set((tmp_path / "imports").read_text().split()) == {"False"}
+
+
 def test_the_fast_engine_alone_times_the_default_search(pcv, data):
     assert "110 cells and 5 folds" in pcv("speedup", data, "--dry-run", "--engine", "fast").out
 
