@@ -165,7 +165,7 @@ def test_usual_spellings_of_a_gap_are_gaps(saved):
         (CLEAN + ROWS.replace("300,", '300,"') + ROWS * 3, "line 7: a quote is not closed"),
         (CLEAN + ROWS.replace(",green", ',"green') + ROWS * 3, "line 7: a quote is not closed"),
         ("a;b\n1.234;5\n987;6\n", r"line 2: the point in '1\.234'.*--decimal"),
-        (gzip.compress(CLEAN.encode())[:-12], "Can't read"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "Can't read"),
         (b"PK\x03\x04 cut short", "damaged"),
         (b"\xd0\xcf\x11\xe0", "Excel"),
         (b"<!DOCTYPE html><html>", "web page"),
