@@ -68,7 +68,8 @@ def main(
         np.savez(search, **prepare(case, scaled=not scale_in_folds))
         wanted = PEERS if case.group == "classification" else PEERS[:3]
         wanted = ("scikit-learn", "intelex") if scale_in_folds else wanted
-        peers = {peer: result for peer in wanted if peer in rivals and (result := peer_result(peer, search, again))}
+        wanted = tuple(peer for peer in wanted if peer in rivals.split(","))
+        peers = {peer: result for peer in wanted if (result := peer_result(peer, search, again))}
         runs = [launch(sys.executable, "ours.py", engine, search, memory) for _ in range(repeats)]
         ours = sorted(runs, key=lambda run: run["seconds"])[repeats // 2]
         seconds = {peer: result["seconds"] * case.folds / result["folds"] for peer, result in peers.items()}
